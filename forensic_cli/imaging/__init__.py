@@ -1,0 +1,1 @@
+"""The one place where bytes become pixels, and plain operations on them."""

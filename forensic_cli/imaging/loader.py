@@ -1,0 +1,85 @@
+"""The one loader: any supported file to upright 8-bit RGB."""
+
+import hashlib
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from forensic_cli.errors import ImageError, reason
+from forensic_cli.imaging.colour import to_rgb
+from forensic_cli.imaging.formats import PILLOW_FORMATS, why_unidentified
+
+PIXEL_LIMIT = 250_000_000
+
+pillow_heif.register_heif_opener()
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, PIXEL_LIMIT)  # Pillow's own limit refuses 200 MP phones
+
+
+@dataclass(frozen=True)
+class Picture:
+    pixels: np.ndarray  # H×W×3, uint8, RGB, upright
+    sha256: str | None = None  # of the file
+    format: str | None = None
+    frame: int = 1  # the one that was read, counted from 1
+    frames: int = 1
+
+
+def load_picture(source: Path | bytes, background: int = 255) -> Picture:
+    """Decode a file, recognised by its content. Raises ImageError with a one-line cause."""
+    with _opened(source) as (file, image):
+        format_, frame = image.format, image.tell() + 1
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        pixels = to_rgb(image, background)
+        frames = getattr(image, "n_frames", 1)
+        file.seek(0)
+        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    return Picture(pixels, digest, "JPEG" if format_ == "MPO" else format_, frame, frames)
+
+
+def load_map(path: Path) -> np.ndarray:
+    """A mask or heatmap as H×W×3. In those, transparent means unmarked."""
+    return load_picture(path, background=0).pixels
+
+
+def describe_encoding(path: Path) -> str:
+    """How a file was saved, from its header alone: the format and, for JPEG, a tag of its quantisation tables."""
+    with _opened(path) as (_, image):
+        tables = getattr(image, "quantization", None)
+        if not tables:
+            return str(image.format)
+        return f"JPEG {hashlib.sha256(repr(sorted(tables.items())).encode()).hexdigest()[:8]}"
+
+
+@contextmanager
+def _opened(source: Path | bytes) -> Iterator[tuple[BinaryIO, Image.Image]]:
+    limit = f"the limit is {PIXEL_LIMIT // 10**6} megapixels"
+    try:
+        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as raw, warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # Pillow warns of odd metadata, which does not alter the pixels
+            file = raw if raw.seekable() else io.BytesIO(raw.read())
+            try:
+                image = Image.open(file, formats=PILLOW_FORMATS)
+            except UnidentifiedImageError:
+                raise ImageError(why_unidentified(file)) from None
+            if image.width * image.height >= PIXEL_LIMIT:
+                raise ImageError(f"too large at {image.width}×{image.height}: {limit}")
+            yield file, image
+    except ImageError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise ImageError(f"too large: {limit}") from error
+    except MemoryError as error:
+        raise ImageError("not enough memory to decode it") from error
+    except Exception as error:  # on damaged data, decoders raise anything from SyntaxError to struct.error
+        from_system = isinstance(error, OSError) and error.errno
+        raise ImageError(reason(error) if from_system else f"damaged or truncated image: {reason(error)}") from error

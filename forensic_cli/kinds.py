@@ -1,0 +1,11 @@
+"""The names of the kinds of picture."""
+
+AUTHENTIC = "authentic"
+SPLICE = "splice"
+COPY_MOVE = "copy-move"
+INPAINT = "inpaint"
+MULTI = "multi"  # several kinds in one picture
+UNKNOWN = "unknown"
+
+# In the order of a network's kind channels.
+EDIT_KINDS = (SPLICE, COPY_MOVE, INPAINT)
