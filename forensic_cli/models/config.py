@@ -1,0 +1,64 @@
+"""What a checkpoint records about its network. Free of torch, so the command line can list the choices."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+Encoder = Literal[
+    "dinov2-small",
+    "convnextv2-atto",
+    "convnextv2-femto",
+    "convnextv2-pico",
+    "convnextv2-nano",
+    "convnextv2-tiny",
+    "convnextv2-base",
+    "convnextv2-large",
+]
+
+
+class Record(BaseModel):
+    """Immutable settings that are checked when they are read from a file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+def first_problem(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    return ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
+
+
+class CueNetConfig(Record):
+    arch: Literal["cue-net"] = "cue-net"
+    encoder: Encoder = "dinov2-small"
+    blocks: int = Field(default=8, ge=4, le=12)  # DINOv2 only: how many of its 12 blocks are kept
+    width: int = Field(default=48, ge=8, le=1024)  # decoder channels; the paper's model has 192
+    ppm: bool = True  # pyramid pooling on the deepest map
+    edge: Literal["none", "low", "high", "fused"] = "fused"  # what the Edge-Aware Module sees
+    pooling: Literal["mean", "peak"] = "peak"  # of the image head; the paper takes the mean
+
+
+class Preprocessing(Record):
+    """How a picture is shown to the network."""
+
+    mean: tuple[float, float, float] = (0.485, 0.456, 0.406)  # RGB, on a 0..1 scale
+    std: tuple[float, float, float] = (0.229, 0.224, 0.225)
+    # The whole picture is shown once per entry, scaled to the area of a square of that side.
+    view_sides: tuple[int, ...] = Field(default=(448,), min_length=1)
+
+
+class Calibration(Record):
+    """Thresholds on the network's raw score, fitted on authentic photos."""
+
+    inconclusive: float  # 10% of them score higher
+    forged: float  # 1% do
+    photos: int = Field(ge=1)
+    pictures: int = Field(ge=1)  # the photos and their re-saved versions
+
+
+class Description(Record):
+    """Everything in a checkpoint but its weights."""
+
+    architecture: CueNetConfig
+    preprocessing: Preprocessing
+    calibration: Calibration | None = None
+    training: dict[str, Any] = Field(default_factory=dict)  # the run's settings, for the record

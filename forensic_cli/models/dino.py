@@ -1,0 +1,108 @@
+"""DINOv2-S (Oquab et al. 2024) as a four-level encoder."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from forensic_cli.models.adapters import AdaptedLinear
+from forensic_cli.models.layers import conv_bn_relu
+
+PATCH = 14
+WIDTH = 384
+HEADS = 6
+PRETRAINED_GRID = 37
+DETAIL_WIDTH = 32
+DETAIL_GAIN = 0.02  # DINOv2's tokens are about this small; louder details would drown them
+
+
+class Block(nn.Module):
+    """A pre-norm transformer block. DINOv2's layer scales are folded into `proj` and `fc2`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.norm1 = nn.LayerNorm(WIDTH, eps=1e-6)
+        self.qkv = nn.Linear(WIDTH, 3 * WIDTH)
+        self.proj = nn.Linear(WIDTH, WIDTH)
+        self.norm2 = nn.LayerNorm(WIDTH, eps=1e-6)
+        self.fc1 = nn.Linear(WIDTH, 4 * WIDTH)
+        self.fc2 = nn.Linear(4 * WIDTH, WIDTH)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        query, key, value = self.qkv(self.norm1(tokens)).unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        if query.device.type == "cpu" and query.dtype == torch.bfloat16:
+            # Here two plain products take less than half the time of the fused kernel.
+            mixed = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(-1) @ value
+        else:
+            mixed = F.scaled_dot_product_attention(query, key, value)
+        tokens = tokens + self.proj(mixed.transpose(1, 2).flatten(2))
+        return tokens + self.fc2(F.gelu(self.fc1(self.norm2(tokens))))
+
+
+class DetailStem(nn.Module):
+    """Stride-4 features of a picture and its high-pass residual: the seams and grain that 14 px patches blur."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            conv_bn_relu(6, DETAIL_WIDTH, kernel=4, stride=2),
+            conv_bn_relu(DETAIL_WIDTH, DETAIL_WIDTH, stride=2),
+            conv_bn_relu(DETAIL_WIDTH, DETAIL_WIDTH),
+        )
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        residual = pictures - F.avg_pool2d(pictures, 3, 1, 1, count_include_pad=False)
+        # tanh keeps strong edges from drowning the grain.
+        return self.layers(torch.cat([pictures, torch.tanh(8 * residual)], 1))
+
+
+class DinoEncoder(nn.Module):
+    """Maps at strides 4, 7, 14 and 28, which stand in for a ConvNeXt's 4, 8, 16 and 32."""
+
+    multiple = PATCH
+    channels = (DETAIL_WIDTH, 48, 2 * WIDTH, WIDTH)
+
+    def __init__(self, blocks: int) -> None:
+        super().__init__()
+        self.patches = nn.Conv2d(3, WIDTH, PATCH, PATCH)
+        self.positions = nn.Parameter(torch.zeros(1, WIDTH, PRETRAINED_GRID, PRETRAINED_GRID))
+        self.class_token = nn.Parameter(torch.zeros(1, 1, WIDTH))
+        self.blocks = nn.ModuleList(Block() for _ in range(blocks))
+        self.taps = [blocks * quarter // 4 - 1 for quarter in (1, 2, 3, 4)]
+        self.detail = DetailStem()
+        self.detail_to_tokens = nn.Conv2d(DETAIL_WIDTH, WIDTH, 2, 2, bias=False)
+        nn.init.zeros_(self.detail_to_tokens.weight)  # start as plain DINOv2
+        self.split_patches = nn.Conv2d(3 * WIDTH, 4 * self.channels[1], 1)
+
+    def backbone_parameters(self) -> list[nn.Parameter]:
+        """Those that act inside the pretrained network, and so must learn gently."""
+        inside = (self.patches, self.blocks, self.detail_to_tokens)
+        return [self.positions, self.class_token, *(p for module in inside for p in module.parameters())]
+
+    def add_adapters(self, rank: int) -> None:
+        """Freeze the pretrained network and give its attention layers adapters."""
+        for parameter in self.backbone_parameters():
+            parameter.requires_grad_(False)
+        self.detail_to_tokens.requires_grad_(True)
+        for block in self.blocks:
+            for name in ("qkv", "proj", "fc2"):
+                setattr(block, name, AdaptedLinear(getattr(block, name), rank))
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        detail = self.detail(pictures)
+        grid = self.patches(pictures)
+        rows, columns = grid.shape[-2:]
+        grid = grid + DETAIL_GAIN * self.detail_to_tokens(F.adaptive_avg_pool2d(detail, (2 * rows, 2 * columns)))
+        grid = grid + F.interpolate(self.positions, (rows, columns), mode="bicubic", align_corners=False)
+        tokens = torch.cat([self.class_token.expand(len(grid), -1, -1), grid.flatten(2).mT], 1)
+        tapped = []
+        for index, block in enumerate(self.blocks):
+            tokens = block(tokens)
+            if index in self.taps:
+                tapped.append(F.layer_norm(tokens[:, 1:], (WIDTH,)).unflatten(1, (rows, columns)).permute(0, 3, 1, 2))
+        first, second, third, last = tapped
+        return [
+            detail,
+            F.pixel_shuffle(self.split_patches(torch.cat([first, second, last], 1)), 2),
+            torch.cat([third, last], 1),
+            F.avg_pool2d(last, 2, ceil_mode=True),
+        ]

@@ -1,0 +1,92 @@
+"""Starting points for training, from the Hugging Face hub. Analysis never comes here."""
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from forensic_cli.errors import CheckpointError, reason
+from forensic_cli.models.cue_net import CueNet
+from forensic_cli.models.dino import PRETRAINED_GRID, DinoEncoder
+
+# All Apache-2.0. ConvNeXt V2's own weights are non-commercial, so V2 starts from V1's, which it contains.
+HUB_NAMES = {
+    "dinov2-small": "facebook/dinov2-small",
+    "convnextv2-atto": "timm/convnext_atto.d2_in1k",
+    "convnextv2-femto": "timm/convnext_femto.d1_in1k",
+    "convnextv2-pico": "timm/convnext_pico.d1_in1k",
+    "convnextv2-nano": "timm/convnext_nano.in12k_ft_in1k",
+    "convnextv2-tiny": "timm/convnext_tiny.fb_in22k_ft_in1k",
+    "convnextv2-base": "timm/convnext_base.fb_in22k_ft_in1k",
+    "convnextv2-large": "timm/convnext_large.fb_in22k_ft_in1k",
+}
+
+
+def load_pretrained_encoder(network: CueNet, file: Path | None = None) -> None:
+    """Fill the encoder from `file`, a copy of the hub's model.safetensors, or else from the hub."""
+    name = HUB_NAMES[network.config.encoder]
+    encoder = network.encoder
+    try:
+        published = load_file(file or _download(name))
+        if isinstance(encoder, DinoEncoder):
+            weights = _from_dinov2(published, len(encoder.blocks))
+        else:
+            weights = _from_convnext(published, encoder.state_dict())
+        encoder.load_state_dict(encoder.state_dict() | weights)
+    except (OSError, SafetensorError, KeyError, RuntimeError) as error:
+        raise CheckpointError(f"{file or name} does not hold the weights of {name}: {reason(error)[:200]}") from error
+
+
+def _download(name: str) -> str:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(name, "model.safetensors")
+    try:
+        return cached if isinstance(cached, str) else hf_hub_download(name, "model.safetensors")
+    except Exception as error:  # the hub client passes on its HTTP library's own exceptions
+        raise CheckpointError(
+            f"cannot download {name} from huggingface.co ({type(error).__name__}): give its model.safetensors "
+            "with --encoder-weights, start from the shipped model with --init cue-net, or use --no-pretrained"
+        ) from error
+
+
+def _from_dinov2(published: dict[str, Tensor], blocks: int) -> dict[str, Tensor]:
+    positions = published["embeddings.position_embeddings"]
+    weights = {
+        "class_token": published["embeddings.cls_token"] + positions[:, :1],
+        "positions": positions[:, 1:].mT.unflatten(2, (PRETRAINED_GRID, PRETRAINED_GRID)),
+    }
+    for part in ("weight", "bias"):
+        weights[f"patches.{part}"] = published[f"embeddings.patch_embeddings.projection.{part}"]
+        for index in range(blocks):
+            theirs, ours = f"encoder.layer.{index}", f"blocks.{index}"
+            weights[f"{ours}.qkv.{part}"] = torch.cat(
+                [published[f"{theirs}.attention.attention.{role}.{part}"] for role in ("query", "key", "value")]
+            )
+            for new, old in (("norm1", "norm1"), ("norm2", "norm2"), ("fc1", "mlp.fc1")):
+                weights[f"{ours}.{new}.{part}"] = published[f"{theirs}.{old}.{part}"]
+            for new, old, scale in (("proj", "attention.output.dense", 1), ("fc2", "mlp.fc2", 2)):
+                weights[f"{ours}.{new}.{part}"] = _scale_outputs(
+                    published[f"{theirs}.{old}.{part}"], published[f"{theirs}.layer_scale{scale}.lambda1"]
+                )
+    return weights
+
+
+def _from_convnext(published: dict[str, Tensor], wanted: dict[str, Tensor]) -> dict[str, Tensor]:
+    """V2 with its GRN layers at zero is V1 with each block's layer scale folded into fc2."""
+    weights = {}
+    for name, tensor in wanted.items():
+        block, is_fc2, _ = name.partition(".mlp.fc2.")
+        if ".grn." in name:
+            weights[name] = published.get(name, torch.zeros_like(tensor))
+        elif is_fc2 and f"{block}.gamma" in published:
+            weights[name] = _scale_outputs(published[name], published[f"{block}.gamma"])
+        else:
+            weights[name] = published[name]
+    return weights
+
+
+def _scale_outputs(parameter: Tensor, scale: Tensor) -> Tensor:
+    return parameter * scale.reshape(-1, *[1] * (parameter.ndim - 1))
