@@ -1,0 +1,46 @@
+"""From a heatmap to a mask and its list of regions."""
+
+import cv2
+import numpy as np
+
+from forensic_cli.imaging.operations import shape_of
+from forensic_cli.kinds import EDIT_KINDS, UNKNOWN
+from forensic_cli.results import MARKED, Region
+
+MOST_REGIONS = 20
+SMALLEST_SHARE = 0.01  # of the largest region; smaller specks stay in the mask but are not listed
+KIND_CONFIDENCE = 0.5
+
+
+def suspect_mask(heatmap: np.ndarray) -> np.ndarray:
+    """Never empty: where no pixel reaches 0.5, those within half of the peak stand for the suspicion."""
+    peak = int(heatmap.max())
+    return heatmap >= (MARKED if peak >= MARKED else (peak + 1) // 2)
+
+
+def find_regions(mask: np.ndarray, heatmap: np.ndarray, kinds: np.ndarray) -> list[Region]:
+    """`kinds`: h×w×3 logits, at any resolution."""
+    if not mask.any():
+        return []
+    _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    areas = statistics[1:, cv2.CC_STAT_AREA]
+    regions = []
+    for label in 1 + np.argsort(-areas, kind="stable")[:MOST_REGIONS]:
+        left, top, width, height, area = statistics[label].tolist()
+        if area < SMALLEST_SHARE * areas.max():
+            break
+        window = np.s_[top : top + height, left : left + width]
+        inside = (labels[window] == label).view(np.uint8)
+        score = cv2.mean(heatmap[window], inside)[0] / 255
+        box = left, top, left + width, top + height
+        regions.append(Region(box, area, round(score, 4), _likely_kind(kinds, box, inside, shape_of(mask))))
+    return regions
+
+
+def _likely_kind(kinds: np.ndarray, box: tuple[int, int, int, int], inside: np.ndarray, shape: tuple[int, int]) -> str:
+    corners = np.reshape(box, (2, 2)) * kinds.shape[1::-1] / shape[::-1]
+    (left, top), (right, bottom) = np.floor(corners[0]).astype(int), np.ceil(corners[1]).astype(int)
+    weights = cv2.resize(inside * np.uint8(255), (right - left, bottom - top), interpolation=cv2.INTER_AREA) + 1e-3
+    logits = np.average(kinds[top:bottom, left:right].reshape(-1, len(EDIT_KINDS)), 0, weights.ravel())
+    odds = np.exp(logits - logits.max())
+    return EDIT_KINDS[odds.argmax()] if odds.max() / odds.sum() > KIND_CONFIDENCE else UNKNOWN

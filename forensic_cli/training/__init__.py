@@ -1,0 +1,1 @@
+"""Losses, sample sources and the training loop."""

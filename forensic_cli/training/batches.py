@@ -1,0 +1,64 @@
+"""Samples to tensors. A step's batch depends on its number alone, which is what makes resuming exact."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
+
+from forensic_cli.errors import DatasetError
+from forensic_cli.kinds import EDIT_KINDS
+from forensic_cli.models.config import Preprocessing
+from forensic_cli.models.device import to_input
+from forensic_cli.synthesis.synthesiser import Sample
+
+
+class Source(Protocol):
+    """An endless, seeded sequence of samples of one size."""
+
+    def __getitem__(self, index: int) -> Sample: ...
+
+
+@dataclass(frozen=True)
+class Batch:
+    pictures: Tensor  # B×3×H×W, normalised
+    masks: Tensor  # B×1×H×W, 0.0 or 1.0
+    kinds: Tensor  # B, an index into EDIT_KINDS; -1 for authentic or unknown
+
+
+def to_batch(samples: Sequence[Sample], preprocessing: Preprocessing, device: torch.device) -> Batch:
+    return Batch(
+        to_input(np.stack([sample.pixels for sample in samples]), preprocessing, device),
+        torch.from_numpy(np.stack([sample.mask for sample in samples]))[:, None].to(device).float(),
+        torch.tensor([EDIT_KINDS.index(s.kind) if s.kind in EDIT_KINDS else -1 for s in samples], device=device),
+    )
+
+
+def stream(source: Source, starts: range, size: int, workers: int) -> Iterator[list[Sample]]:
+    """`size` samples from each start, made ahead by `workers` processes."""
+    loader = DataLoader(
+        _Groups(source, size), batch_size=None, sampler=starts, num_workers=workers, worker_init_fn=_use_one_thread
+    )
+    for samples in loader:
+        if isinstance(samples, DatasetError):
+            raise samples
+        yield samples
+
+
+class _Groups(Dataset):
+    def __init__(self, source: Source, size: int) -> None:
+        self.source, self.size = source, size
+
+    def __getitem__(self, start: int) -> list[Sample] | DatasetError:
+        try:
+            return [self.source[index] for index in range(start, start + self.size)]
+        except DatasetError as error:
+            return error  # raised in a worker, it would arrive wrapped in a traceback
+
+
+def _use_one_thread(_worker: int) -> None:
+    cv2.setNumThreads(0)

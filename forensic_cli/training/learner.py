@@ -1,0 +1,92 @@
+"""A network with all that changes as it learns: optimiser state and the running average of its weights."""
+
+import copy
+from collections import defaultdict
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from forensic_cli.models.cue_net import CueNet
+from forensic_cli.models.device import mixed_precision
+from forensic_cli.training.settings import TrainingSettings
+
+WARM_UP_STEPS = 100
+COOL_DOWN_SHARE = 0.6
+WEIGHT_DECAY = 0.02
+
+
+def learning_rate_factor(step: int, steps: int) -> float:
+    """Rises, holds, then falls in a straight line to nearly zero. `step` counts from 1."""
+    return min(1, step / min(WARM_UP_STEPS, steps / 10), (steps - step + 1) / (COOL_DOWN_SHARE * steps))
+
+
+class Learner:
+    def __init__(self, network: CueNet, settings: TrainingSettings, device: torch.device) -> None:
+        self.settings = settings
+        self.network = network.to(device).train()
+        if device.type != "mps":
+            network.to(memory_format=torch.channels_last)
+        self.average = copy.deepcopy(network).eval()
+        self.optimiser = _optimiser(network, settings)
+        self.scaler = torch.GradScaler(enabled=mixed_precision(device).fast_dtype == torch.float16)
+
+    def learn(self, loss: Tensor, step: int) -> None:
+        self.network.zero_grad()
+        self.scaler.scale(loss).backward()
+        self.scaler.unscale_(self.optimiser)
+        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        for group in self.optimiser.param_groups:
+            group["lr"] = group["peak"] * learning_rate_factor(step, self.settings.steps)
+        self.scaler.step(self.optimiser)
+        self.scaler.update()
+        self._update_average(min(self.settings.averaging, (step - 1) / (step + 9)))
+
+    @torch.no_grad()
+    def _update_average(self, decay: float) -> None:
+        for average, current in zip(self.average.parameters(), self.network.parameters(), strict=True):
+            if current.requires_grad:
+                average.lerp_(current, 1 - decay)
+        for average_buffer, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
+            if buffer.is_floating_point():
+                average_buffer.lerp_(buffer, 1 - decay)
+
+    def state(self) -> dict[str, Tensor]:
+        state = self.network.state_dict(prefix="network/") | self.average.state_dict(prefix="average/")
+        state |= optimiser_state(self.optimiser, "optimiser/")
+        scaler = self.scaler.state_dict()
+        return state | {f"scaler/{name}": torch.tensor(value) for name, value in scaler.items()}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.network.load_state_dict(under(state, "network/"))
+        self.average.load_state_dict(under(state, "average/"))
+        restore_optimiser(self.optimiser, under(state, "optimiser/"))
+        if scaler := under(state, "scaler/"):
+            self.scaler.load_state_dict({name: value.item() for name, value in scaler.items()})
+
+
+def under(state: dict[str, Tensor], prefix: str) -> dict[str, Tensor]:
+    return {name.removeprefix(prefix): tensor for name, tensor in state.items() if name.startswith(prefix)}
+
+
+def optimiser_state(optimiser: torch.optim.Optimizer, prefix: str) -> dict[str, Tensor]:
+    entries = optimiser.state_dict()["state"].items()
+    return {f"{prefix}{index}/{name}": value for index, entry in entries for name, value in entry.items()}
+
+
+def restore_optimiser(optimiser: torch.optim.Optimizer, state: dict[str, Tensor]) -> None:
+    entries: dict[int, dict[str, Any]] = defaultdict(dict)
+    for key, value in state.items():
+        index, name = key.split("/")
+        entries[int(index)][name] = value
+    optimiser.load_state_dict(optimiser.state_dict() | {"state": entries})
+
+
+def _optimiser(network: CueNet, settings: TrainingSettings) -> torch.optim.Optimizer:
+    backbone = set(network.backbone_parameters())
+    learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
+    groups = [
+        {"params": [p for p in learning if p in backbone], "peak": settings.encoder_learning_rate},
+        {"params": [p for p in learning if p not in backbone], "peak": settings.learning_rate},
+    ]
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=WEIGHT_DECAY)

@@ -1,0 +1,143 @@
+"""The one training loop."""
+
+import logging
+import time
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from forensic_cli.errors import TrainingError, UsageError
+from forensic_cli.files import require_writable_folder
+from forensic_cli.inference.calibration import fit_calibration, score_authentic
+from forensic_cli.inference.predictor import Predictor
+from forensic_cli.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from forensic_cli.models.config import Description, Preprocessing
+from forensic_cli.models.device import mixed_precision
+from forensic_cli.progress import Track, untracked
+from forensic_cli.training.batches import Batch, stream, to_batch
+from forensic_cli.training.learner import Learner
+from forensic_cli.training.losses import hard_loss, kind_loss
+from forensic_cli.training.processes import Processes
+from forensic_cli.training.run_files import RunFiles
+from forensic_cli.training.settings import TrainingSettings
+from forensic_cli.training.sources import open_sources
+from forensic_cli.training.start import starting_network
+from forensic_cli.training.validation import validate
+
+log = logging.getLogger(__name__)
+
+LOG_EVERY = 25
+SAVE_EVERY_SECONDS = 60
+KIND_WEIGHT = 0.05
+
+
+class Training:
+    """One run, which ends in a checkpoint at `out`."""
+
+    def __init__(
+        self,
+        settings: TrainingSettings,
+        out: Path,
+        processes: Processes,
+        resume: bool = False,
+        workers: int = 0,
+        track: Track = untracked,
+    ) -> None:
+        self.settings, self.out, self.processes = settings, out, processes
+        self.workers, self.track = workers, track
+        self.files = RunFiles(out, settings.portable() | {"processes": processes.count})
+        for earlier in (self.files.state_file, out):
+            if earlier.exists() and not resume:
+                raise UsageError(f"{earlier} exists: add --resume to go on with that run, or choose another --out")
+        require_writable_folder(out.parent)
+        network = starting_network(settings)
+        self.sources = open_sources(settings, round(settings.crop / network.multiple) * network.multiple, track)
+        self.preprocessing = Preprocessing(view_sides=(self.sources.view_side,))
+        self.learner = Learner(network, settings, processes.device)
+        self._saved_at = time.monotonic()
+
+    def run(self) -> None:
+        done = self._restore()
+        if done is None:
+            log.info("%s is already trained", self.out)
+            return
+        steps, size = self.settings.steps, self.settings.batch_size
+        stride = size * self.processes.count
+        starts = range(done * stride + self.processes.rank * size, steps * stride, stride)
+        shared = self.processes.share_gradients(self.learner.network)
+        recent: list[dict[str, float]] = []
+        groups = self.track(stream(self.sources.training, starts, size, self.workers), "Training", steps, done)
+        for step, samples in enumerate(groups, done + 1):
+            recent.append(self._step(shared, to_batch(samples, self.preprocessing, self.processes.device), step))
+            validating = step % self.settings.validate_every == 0 or step == steps
+            if validating or step % LOG_EVERY == 0:
+                if self.processes.leads:
+                    self._report(step, recent, validating)
+                recent = []
+        if self.processes.leads:
+            self._calibrate()
+            self.files.state_file.unlink()
+
+    def _restore(self) -> int | None:
+        """How many steps are done; None if the whole run is."""
+        if not self.files.state_file.exists():
+            if not self.out.exists():
+                return 0
+            self.files.require_same(load_checkpoint(self.out).description.training)
+            return None
+        done, state = self.files.load_state()
+        self.learner.restore(state)
+        log.info("resuming after step %d", done)
+        if done == self.settings.steps and self.processes.leads:
+            self._save_checkpoint(done)
+        return done
+
+    def _step(self, shared: torch.nn.Module, batch: Batch, step: int) -> dict[str, float]:
+        with mixed_precision(self.processes.device):
+            output = shared(batch.pictures)
+        terms: dict[str, Tensor] = hard_loss(output, batch, self.settings.bce_weight)
+        means = self.processes.mean(torch.stack(list(terms.values())))
+        if not means.isfinite().all():
+            kept = f"{self.out} is the last good checkpoint" if self.out.exists() else "no checkpoint was written yet"
+            raise TrainingError(f"the loss is not finite at step {step} ({kept}): try lower learning rates")
+        self.learner.learn(terms["loss"] + KIND_WEIGHT * kind_loss(output, batch), step)
+        return dict(zip(terms, means.tolist(), strict=True))
+
+    def _report(self, step: int, recent: list[dict[str, float]], validating: bool) -> None:
+        metrics: dict[str, float | None] = {name: sum(t[name] for t in recent) / len(recent) for name in recent[0]}
+        if validating:
+            size = self.settings.batch_size
+            groups = stream(
+                self.sources.validation, range(0, self.settings.validation_samples, size), size, self.workers
+            )
+            batches = (to_batch(samples, self.preprocessing, self.processes.device) for samples in groups)
+            metrics |= validate(self.learner.average, batches)
+            shown = (f"{name} {value:.3f}" for name, value in metrics.items() if value is not None)
+            log.info("step %d: %s", step, ", ".join(shown))
+        self.files.record({"step": step, "crops": step * self.settings.batch_size * self.processes.count, **metrics})
+        if validating or time.monotonic() - self._saved_at > SAVE_EVERY_SECONDS:
+            # The state goes first: a checkpoint without one means that the run is finished.
+            self.files.save_state(step, self.learner.state())
+            self._saved_at = time.monotonic()
+        if validating:
+            self._save_checkpoint(step)
+
+    def _save_checkpoint(self, step: int) -> None:
+        description = Description(
+            architecture=self.learner.network.config,
+            preprocessing=self.preprocessing,
+            training=self.files.identity | {"step": step},
+        )
+        save_checkpoint(self.out, Checkpoint(self.learner.average, description))
+
+    def _calibrate(self) -> None:
+        photos = self.sources.authentic[: self.settings.calibration_photos]
+        if not photos:
+            log.warning("%s is not calibrated: run `forensic calibrate` on it before `forensic detect`", self.out)
+            return
+        checkpoint = load_checkpoint(self.out)  # as stored, in half precision
+        scores = score_authentic(
+            Predictor(checkpoint, self.processes.device), self.track(photos, "Calibrating", len(photos))
+        )
+        save_checkpoint(self.out, checkpoint.with_calibration(fit_calibration(scores)))

@@ -1,0 +1,43 @@
+"""What a run keeps beside its checkpoint: the metrics log, and the state to resume from."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from forensic_cli.errors import UsageError
+from forensic_cli.files import write_text
+from forensic_cli.models.tensor_file import read_tensor_file, write_tensor_file
+
+STATE_KEY = "forensic_training_state"
+
+
+class RunFiles:
+    def __init__(self, out: Path, identity: dict[str, Any]) -> None:
+        """`identity` is whatever must not change between a run and its resumption."""
+        self.log_file = out.with_suffix(".metrics.jsonl")
+        self.state_file = out.with_suffix(".state")
+        self.identity = identity
+        self.log: list[dict[str, Any]] = []
+
+    def record(self, entry: dict[str, Any]) -> None:
+        self.log.append(entry)
+        write_text(self.log_file, "".join(json.dumps(line) + "\n" for line in self.log))
+
+    def save_state(self, step: int, tensors: dict[str, Tensor]) -> None:
+        # The log travels with the state, so steps that a kill undid are not logged twice.
+        write_tensor_file(
+            self.state_file, STATE_KEY, {"identity": self.identity, "step": step, "log": self.log}, tensors
+        )
+
+    def load_state(self) -> tuple[int, dict[str, Tensor]]:
+        header, tensors = read_tensor_file(self.state_file, STATE_KEY)
+        self.require_same(header["identity"])
+        self.log = header["log"]
+        return header["step"], tensors
+
+    def require_same(self, earlier: dict[str, Any]) -> None:
+        changed = [f"{name} was {earlier.get(name)}" for name, now in self.identity.items() if earlier.get(name) != now]
+        if changed:
+            raise UsageError(f"cannot resume with other settings: {'; '.join(changed)}")

@@ -1,0 +1,130 @@
+"""The training and validation samples that a run's settings ask for."""
+
+import logging
+import zlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from forensic_cli.datasets.examples import Example, describe_notes
+from forensic_cli.datasets.layouts import open_dataset
+from forensic_cli.datasets.masks import load_example
+from forensic_cli.errors import DatasetError, ImageError
+from forensic_cli.imaging.operations import Shape, jpeg_round_trip, resize, resize_mask
+from forensic_cli.kinds import AUTHENTIC, EDIT_KINDS
+from forensic_cli.progress import Item, Track
+from forensic_cli.synthesis.photos import find_photos
+from forensic_cli.synthesis.synthesiser import Sample, Synthesiser
+from forensic_cli.training.batches import Source
+from forensic_cli.training.settings import TrainingSettings
+
+log = logging.getLogger(__name__)
+
+VALIDATION_SEED = 1_000_003  # the same for every run, so that runs can be compared
+
+
+@dataclass(frozen=True)
+class Sources:
+    training: Source
+    validation: Source
+    authentic: list[Path]  # photos kept out of training, to calibrate on
+    view_side: int  # the size at which whole pictures look as the samples did
+
+
+def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources:
+    shape = crop, crop
+    if settings.photos:
+        kinds = EDIT_KINDS if settings.kind == "all" else (settings.kind,)
+        kept, held = hold_out(find_photos(settings.photos, settings.objects), settings.held_out, lambda p: p.path)
+        if not held:
+            raise DatasetError("training needs at least two photos, so that one can be held out")
+        training: Source = Synthesiser(kept, shape, kinds, seed=settings.seed)
+        validation: Source = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED)
+        # A sample shows about half of a photo's width.
+        authentic, view_side = [photo.path for photo in held], 2 * crop
+    else:
+        learnt, checked = _split_dataset(settings, track)
+        training, validation = LabelledSource(learnt, shape, settings.seed), LabelledSource(checked, shape, None)
+        authentic, view_side = [example.image for example in checked if not example.forged], crop
+    if settings.validation_data:
+        validation = LabelledSource(_usable_examples(settings.validation_data, settings.kind, track), shape, None)
+    validation[0]  # fail now, not at the first validation
+    return Sources(training, validation, authentic, view_side)
+
+
+def hold_out(items: Sequence[Item], share: float, path: Callable[[Item], Path]) -> tuple[list[Item], list[Item]]:
+    """Split into (kept, held out) by a hash of the name, so that a copy in another folder falls on the same side."""
+    names = sorted({path(item).stem for item in items}, key=lambda stem: (zlib.crc32(ascii(stem).encode()), stem))
+    count = min(max(round(share * len(names)), min(2, len(names) // 2)), len(names) - 1)  # a splice needs two
+    places = {name: place for place, name in enumerate(names[:count])}
+    held = sorted((item for item in items if path(item).stem in places), key=lambda item: places[path(item).stem])
+    return [item for item in items if path(item).stem not in places], held
+
+
+class LabelledSource:
+    """Whole pictures resized to `shape`, as both papers train. With a seed: shuffled each epoch, and augmented."""
+
+    def __init__(self, examples: Sequence[Example], shape: Shape, seed: int | None) -> None:
+        self.examples, self.shape, self.seed = examples, shape, seed
+        self._order = -1, np.empty(0, int)
+
+    def __getitem__(self, index: int) -> Sample:
+        epoch, place = divmod(index, len(self.examples))
+        if self._order[0] != epoch:
+            rng = np.random.default_rng([VALIDATION_SEED if self.seed is None else self.seed, epoch])
+            self._order = epoch, rng.permutation(len(self.examples))
+        example = self.examples[self._order[1][place]]
+        try:
+            pixels, mask, _ = load_example(example)
+        except ImageError as error:
+            raise DatasetError(f"{example.image} can no longer be read: {error}") from error
+        mask = np.zeros(self.shape, bool) if mask is None else resize_mask(mask, self.shape)
+        if self.seed is None:
+            return Sample(resize(pixels, self.shape), mask, example.kind)
+        rng = np.random.default_rng([self.seed, epoch, place])
+        if rng.random() < 0.5:  # blunts the file format, which gives the label away in some datasets
+            pixels = jpeg_round_trip(pixels, int(rng.integers(70, 100)))
+        mirror = np.s_[:, :: rng.choice((1, -1))]
+        return Sample(resize(pixels, self.shape)[mirror], mask[mirror], example.kind)
+
+
+def _split_dataset(settings: TrainingSettings, track: Track) -> tuple[list[Example], list[Example]]:
+    """Each class gives its share. With --validation-data only authentic images are held out, for calibration."""
+    if settings.data is None:
+        raise DatasetError("training needs photos or a labelled dataset")
+    examples = _usable_examples(settings.data, settings.kind, track)
+    forged = [example for example in examples if example.forged]
+    kept, held = hold_out([e for e in examples if not e.forged], settings.held_out, lambda e: e.image)
+    if settings.validation_data:
+        return kept + forged, held
+    kept_forged, held_forged = hold_out(forged, settings.held_out, lambda e: e.image)
+    if not held + held_forged:
+        raise DatasetError(f"{settings.data} has too few images to hold one out: give --validation-data")
+    return kept + kept_forged, held + held_forged
+
+
+def _usable_examples(path: Path, kind: str, track: Track) -> list[Example]:
+    """Read everything once, so that what cannot be learnt from is counted before training starts."""
+    dataset = open_dataset(path)
+    wanted = [example for example in dataset.examples if kind == "all" or example.kind in (kind, AUTHENTIC)]
+    usable, notes = [], Counter(dataset.notes)
+    for example in track(wanted, f"Checking {dataset.name}", len(wanted)):
+        try:
+            _, mask, found = load_example(example)
+        except ImageError as error:
+            log.warning("skipping %s: %s", example.image, error)
+            mask, found = None, ["image_unreadable"]
+        notes.update(found)
+        if mask is not None:
+            usable.append(example)
+    for line in describe_notes(notes):
+        log.warning("%s: %s", dataset.name, line)
+    forged = sum(example.forged for example in usable)
+    if not forged:
+        kinds = ", ".join(sorted({example.kind for example in dataset.examples}))
+        raise DatasetError(f"{path} has no forgery with a usable mask for --kind {kind} (its kinds: {kinds})")
+    log.info("%s: using %d forged and %d authentic images", dataset.name, forged, len(usable) - forged)
+    return usable
