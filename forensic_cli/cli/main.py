@@ -1,0 +1,53 @@
+"""The `forensic` command. Commands import torch only once they run, so help is quick."""
+
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from forensic_cli import __version__
+from forensic_cli.cli.analyse import detect, localize
+from forensic_cli.cli.attack import attack
+from forensic_cli.cli.benchmark import benchmark
+from forensic_cli.cli.calibrate import calibrate
+from forensic_cli.cli.synthesize import synthesize
+from forensic_cli.cli.terminal import LogToTerminal, say_error
+from forensic_cli.cli.train_teacher import train_teacher
+from forensic_cli.errors import ForensicError, UsageError, reason
+
+app = typer.Typer(
+    no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
+)
+for command in (detect, localize, synthesize, train_teacher, calibrate, benchmark, attack):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"forensic {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def forensic(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Says whether a photo was edited, and where. Analysis is offline and never changes a file."""
+
+
+def run() -> None:
+    # Threads that spin while they wait lose most of their speed when anything else uses a core.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    log = logging.getLogger("forensic_cli")
+    log.handlers = [LogToTerminal()]
+    log.setLevel(logging.INFO)
+    try:
+        app(prog_name="forensic")
+    except ForensicError as error:
+        say_error(str(error))
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        say_error(f"{error.filename}: {reason(error)}" if error.filename else reason(error))
+        sys.exit(1)

@@ -1,0 +1,22 @@
+"""Tables on the terminal."""
+
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from forensic_cli.cli.terminal import printable, stdout
+
+if TYPE_CHECKING:
+    from forensic_cli.evaluation.tables import Table
+
+
+def print_table(table: "Table") -> None:
+    drawn = RichTable(box=box.SIMPLE_HEAD)
+    for heading in table.header:
+        drawn.add_column(Text(printable(heading)), overflow="fold")
+    for cells in table.rows:
+        drawn.add_row(*map(Text, cells))
+    stdout.print(Text(printable(table.title), "bold"))
+    stdout.print(drawn)

@@ -1,0 +1,146 @@
+"""Degradations that a picture meets on its way, or that a forger adds to hide the traces."""
+
+import re
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from forensic_cli.errors import UsageError
+from forensic_cli.imaging.operations import (
+    blur,
+    encode,
+    encode_png,
+    jpeg_round_trip,
+    resize,
+    scaled_shape,
+    shape_of,
+    shrink_to,
+    to_uint8,
+)
+
+NO_ATTACK, CHAIN = "none", "chain"
+NAMED_CHAINS = {"messenger": "fit:1280+jpeg:75"}
+
+
+@dataclass(frozen=True)
+class Step:
+    label: str
+    range: str  # the valid levels, in words
+    valid: Callable[[float], bool]
+    apply: Callable[[np.ndarray, float, np.random.Generator], np.ndarray]
+    defaults: str = ""
+    falls: bool = False  # a lower level is a stronger attack
+
+
+def _add_noise(pixels: np.ndarray, variance: float, rng: np.random.Generator) -> np.ndarray:
+    return to_uint8(pixels + np.float32(255 * variance**0.5) * rng.standard_normal(pixels.shape, np.float32))
+
+
+# The defaults of the first three are D-Net's.
+STEPS = {
+    "jpeg": Step(
+        "JPEG quality",
+        "a whole number from 1 to 100",
+        lambda level: 1 <= level <= 100 and level.is_integer(),
+        lambda pixels, level, _: jpeg_round_trip(pixels, int(level)),
+        "90,80,70,60,50",
+        falls=True,
+    ),
+    "noise": Step(
+        "Gaussian noise variance",
+        "above 0 and at most 1 (a variance on a 0..1 scale)",
+        lambda level: 0 < level <= 1,
+        _add_noise,
+        "0.002,0.004,0.006,0.008,0.01",
+    ),
+    "resize": Step(
+        "Resize ratio",
+        "above 0 and at most 4",
+        lambda level: 0 < level <= 4,
+        lambda pixels, level, _: resize(pixels, scaled_shape(shape_of(pixels), level)),
+        "0.9,0.8,0.7,0.6,0.5",
+        falls=True,
+    ),
+    "blur": Step(
+        "Gaussian blur sigma",
+        "above 0 and at most 50 (sigma, in pixels)",
+        lambda level: 0 < level <= 50,
+        lambda pixels, level, _: blur(pixels, level),
+        "0.5,1,2",
+    ),
+    "median": Step(
+        "Median window",
+        "an odd number from 3 to 99",
+        lambda level: 3 <= level <= 99 and level % 2 == 1,
+        lambda pixels, level, _: cv2.medianBlur(pixels, int(level)),
+        "3,5,7",
+    ),
+    "fit": Step(
+        "Longest side",
+        "a whole number of pixels from 16",
+        lambda level: level >= 16 and level.is_integer(),
+        lambda pixels, level, _: shrink_to(pixels, int(level)),
+        falls=True,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Attack:
+    steps: tuple[tuple[str, float], ...] = ()
+
+    @property
+    def name(self) -> str:
+        return CHAIN if len(self.steps) > 1 else self.steps[0][0] if self.steps else NO_ATTACK
+
+    @property
+    def level(self) -> str:
+        return "+".join(f"{name}:{level:g}" if self.name == CHAIN else f"{level:g}" for name, level in self.steps)
+
+    @property
+    def slug(self) -> str:
+        return "_".join(f"{name}-{level:g}" for name, level in self.steps) or NO_ATTACK
+
+    def apply(self, pixels: np.ndarray, seed: int, image_name: str) -> np.ndarray:
+        """The noise depends on the seed and the name alone, not on what else is in the sweep."""
+        rng = np.random.default_rng([seed, zlib.crc32(ascii(image_name).encode())])
+        for name, level in self.steps:
+            pixels = STEPS[name].apply(pixels, level, rng)
+        return pixels
+
+    def as_file(self, pixels: np.ndarray, seed: int, image_name: str) -> tuple[str, bytes]:
+        """A suffix and content that decode to what `apply` gives: a real JPEG if that is the last step, else PNG."""
+        if self.steps and self.steps[-1][0] == "jpeg":
+            before = Attack(self.steps[:-1]).apply(pixels, seed, image_name)
+            return ".jpg", encode(before, "JPEG", quality=int(self.steps[-1][1]), subsampling="4:2:0")
+        return ".png", encode_png(self.apply(pixels, seed, image_name))
+
+
+def plan_attacks(levels: dict[str, list[str]], chains: list[str]) -> list[Attack]:
+    """No attack, then each comma-separated level by step, then each chain. With nothing given, the defaults."""
+    if not chains and not any(levels.values()):
+        levels = {name: [step.defaults] for name, step in STEPS.items() if step.defaults}
+    singles = [(_step(name, text),) for name, lists in levels.items() for text in ",".join(lists).split(",") if lists]
+    return list(dict.fromkeys(Attack(steps) for steps in [(), *singles, *map(_chain, chains)]))
+
+
+def _chain(text: str) -> tuple[tuple[str, float], ...]:
+    parts = [re.split("[:=]", part.strip()) for part in re.split("[+,]", NAMED_CHAINS.get(text, text))]
+    if any(len(part) != 2 or part[0] not in STEPS for part in parts):
+        raise UsageError(
+            f"--chain {text}: expected {' or '.join(NAMED_CHAINS)}, or steps such as resize:0.5+jpeg:70 "
+            f"from {', '.join(STEPS)}"
+        )
+    return tuple(_step(*part) for part in parts)
+
+
+def _step(name: str, text: str) -> tuple[str, float]:
+    try:
+        if STEPS[name].valid(level := float(text)):
+            return name, level
+    except ValueError:
+        pass
+    raise UsageError(f"a {name} level must be {STEPS[name].range}, not '{text}'")

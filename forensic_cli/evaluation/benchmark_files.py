@@ -1,0 +1,44 @@
+"""The files that `forensic benchmark --out-dir` writes."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+from forensic_cli import __version__
+from forensic_cli.evaluation.benchmark import Evaluation
+from forensic_cli.evaluation.plots import roc_plot
+from forensic_cli.evaluation.scoring import Row
+from forensic_cli.evaluation.tables import benchmark_remarks, benchmark_tables, markdown_text, to_markdown
+from forensic_cli.files import write_atomically, write_csv, write_json, write_text
+from forensic_cli.results import SCHEMA
+
+JSON, CSV, MARKDOWN, ROC = "benchmark.json", "images.csv", "benchmark.md", "roc.png"
+
+
+def benchmark_json(evaluations: Sequence[Sequence[Evaluation]], seed: int) -> dict[str, Any]:
+    """`evaluations`: by dataset, then by system."""
+    records = [evaluation.record for on_dataset in evaluations for evaluation in on_dataset]
+    return {"schema": SCHEMA, "version": __version__, "seed": seed, "datasets": records}
+
+
+def sheet_name(dataset: str, label: str) -> str:
+    return re.sub(r"[^\w.-]+", "-", f"cases-{dataset}-{label}").strip("-") + ".png"
+
+
+def write_benchmark(folder: Path, evaluations: Sequence[Sequence[Evaluation]], seed: int) -> None:
+    named = {(e.record["name"], e.record["label"]): e for on_dataset in evaluations for e in on_dataset}
+    write_json(folder / JSON, benchmark_json(evaluations, seed))
+    rows = ({"dataset": name, "model": label, **asdict(row)} for (name, label), e in named.items() for row in e.rows)
+    write_csv(folder / CSV, ["dataset", "model", *(field.name for field in fields(Row))], rows)
+    write_text(folder / MARKDOWN, "\n".join(_markdown([e.record for e in on_dataset]) for on_dataset in evaluations))
+    write_atomically(folder / ROC, roc_plot({f"{name}, {label}": e.rows for (name, label), e in named.items()}))
+    for (name, label), evaluation in named.items():
+        write_atomically(folder / sheet_name(name, label), evaluation.sheet.render())
+
+
+def _markdown(records: Sequence[dict[str, Any]]) -> str:
+    remarks = benchmark_remarks(records) + [f"Warning: {warning}" for warning in records[0]["warnings"]]
+    listed = "".join(f"- {markdown_text(remark)}\n" for remark in remarks)
+    return "\n".join([*map(to_markdown, benchmark_tables(records)), listed])
