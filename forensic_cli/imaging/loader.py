@@ -16,6 +16,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from forensic_cli.errors import ImageError, reason
 from forensic_cli.imaging.colour import to_rgb
 from forensic_cli.imaging.formats import PILLOW_FORMATS, why_unidentified
+from forensic_cli.imaging.hdr import is_pq, tone_map
 
 PIXEL_LIMIT = 250_000_000
 
@@ -40,6 +41,8 @@ def load_picture(source: Path | bytes, background: int = 255) -> Picture:
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
         pixels = to_rgb(image, background)
+        if is_pq(image, file):
+            pixels = tone_map(pixels)
         frames = getattr(image, "n_frames", 1)
         file.seek(0)
         digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
