@@ -8,10 +8,11 @@ import numpy as np
 
 from forensic_cli.errors import CheckpointError, ImageError
 from forensic_cli.files import sha256_of
+from forensic_cli.imaging.content import why_unjudgeable
 from forensic_cli.imaging.loader import Picture, load_picture
 from forensic_cli.imaging.operations import shape_of
 from forensic_cli.inference.calibration import judge
-from forensic_cli.inference.predictor import Predictor, why_unjudgeable
+from forensic_cli.inference.predictor import Predictor
 from forensic_cli.inference.regions import find_regions, suspect_mask
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import choose_device

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from forensic_cli.errors import DatasetError, ImageError
+from forensic_cli.imaging.content import why_unjudgeable
 from forensic_cli.imaging.loader import load_picture
 from forensic_cli.imaging.operations import jpeg_round_trip, shape_of, shrink_to
-from forensic_cli.inference.predictor import Predictor, why_unjudgeable
+from forensic_cli.inference.predictor import Predictor
 from forensic_cli.models.config import Calibration
 from forensic_cli.results import Verdict
 

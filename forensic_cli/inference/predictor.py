@@ -11,8 +11,6 @@ from forensic_cli.imaging.operations import Shape, blur, resize, resize_map, sha
 from forensic_cli.models.checkpoint import Checkpoint
 from forensic_cli.models.device import mixed_precision, to_input
 
-SMALLEST_SIDE = 64
-FLAT_RANGE = 4  # grey levels
 PEAK_SMOOTHING = 0.012  # of the map's side, so that a speck cannot decide the score
 
 
@@ -33,14 +31,6 @@ class Prediction:
     def heatmap(self, shape: Shape) -> np.ndarray:
         probability = 0.5 + 0.5 * np.tanh(self.logits / 2)
         return resize_map(np.rint(255 * probability).astype(np.uint8), shape)
-
-
-def why_unjudgeable(pixels: np.ndarray) -> str | None:
-    if min(shape_of(pixels)) < SMALLEST_SIDE:
-        return f"The picture is under {SMALLEST_SIDE} pixels on a side, which is too small to judge."
-    if np.ptp(resize(pixels, (256, 256)), axis=(0, 1)).max() <= FLAT_RANGE:
-        return "The picture is one flat colour, so there is nothing to judge."
-    return None
 
 
 class Predictor:

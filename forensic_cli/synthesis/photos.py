@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from forensic_cli.errors import DatasetError, ImageError, reason
+from forensic_cli.imaging.content import why_unjudgeable
 from forensic_cli.imaging.folders import list_folder
 from forensic_cli.imaging.loader import load_map, load_picture
 from forensic_cli.imaging.operations import Shape, resize_mask, shape_of, shrink_to
@@ -97,7 +98,7 @@ class PhotoLibrary:
                 return photo, pixels
             if unlike and len(self._unreadable) == len(self.photos) - 1:
                 raise DatasetError("a splice needs at least two readable photos")
-        raise DatasetError(f"none of the {len(self.photos)} photos can be read")
+        raise DatasetError(f"none of the {len(self.photos)} photos can be used")
 
     def any_object(self, rng: np.random.Generator) -> tuple[Photo, np.ndarray, np.ndarray] | None:
         """A photo, its pixels and the mask of one object in it; None if this draw found none."""
@@ -122,7 +123,10 @@ class PhotoLibrary:
 
 
 def _read(path: Path) -> np.ndarray:
-    return shrink_to(load_picture(path).pixels, LONGEST_SIDE)
+    pixels = shrink_to(load_picture(path).pixels, LONGEST_SIDE)
+    if why_unjudgeable(pixels):
+        raise ImageError("too small or too flat to use")
+    return pixels
 
 
 _read_and_keep = lru_cache(maxsize=200)(_read)

@@ -1,0 +1,96 @@
+import io
+import json
+import sys
+from dataclasses import dataclass
+
+import pytest
+import torch
+from PIL import Image
+from skimage import data
+
+from forensic_cli.cli.main import run
+from forensic_cli.models.checkpoint import Checkpoint, save_checkpoint
+from forensic_cli.models.config import Calibration, CueNetConfig, Description, Preprocessing
+from forensic_cli.models.cue_net import CueNet
+
+
+@dataclass
+class Outcome:
+    code: int
+    raw: bytes
+    err: str
+
+    @property
+    def out(self):
+        return self.raw.decode()
+
+    @property
+    def records(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def forensic(monkeypatch, capsysbinary, tmp_path):
+    """Runs the command in this process, in a scratch folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["forensic", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as stop:
+            run()
+        out, err = capsysbinary.readouterr()
+        return Outcome(stop.value.code or 0, out, err.decode())
+
+    return call
+
+
+@pytest.fixture(scope="session")
+def photo():
+    return data.coffee()[40:360:2, 60:540:2].copy()
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    for name in ("astronaut", "chelsea", "coffee", "rocket"):
+        pixels = getattr(data, name)()
+        Image.fromarray(pixels[:280, :280]).save(folder / f"{name}-left.jpg", quality=92)
+        Image.fromarray(pixels[-280:, -280:]).save(folder / f"{name}-right.png")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def make_model(tmp_path_factory):
+    """A small untrained model with set thresholds, for tests of plumbing."""
+
+    def make(inconclusive=-1e3, forged=1e3, mask_bias=0.0, calibrated=True):
+        torch.manual_seed(0)
+        network = CueNet(CueNetConfig(blocks=4, width=8)).eval()
+        torch.nn.init.constant_(network.mask_head.bias, mask_bias)
+        calibration = Calibration(inconclusive=inconclusive, forged=forged, photos=500, pictures=2000)
+        description = Description(
+            architecture=network.config,
+            preprocessing=Preprocessing(view_sides=(84,)),
+            calibration=calibration if calibrated else None,
+        )
+        path = tmp_path_factory.mktemp("model") / "small.safetensors"
+        save_checkpoint(path, Checkpoint(network, description))
+        return path
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def model(make_model):
+    return make_model()
+
+
+@pytest.fixture(scope="session")
+def dataset(tmp_path_factory, photos):
+    """Nine forgeries and three authentic images, with a manifest."""
+    from forensic_cli.cli.synthesize import synthesize
+
+    folder = tmp_path_factory.mktemp("data") / "made"
+    synthesize(photos=photos, out_dir=folder, count=12, size=96)
+    return folder

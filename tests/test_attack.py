@@ -1,0 +1,116 @@
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import read, save
+
+from forensic_cli.datasets.layouts import open_dataset
+from forensic_cli.evaluation.attacks import Attack, plan_attacks
+from forensic_cli.evaluation.summary import METRICS
+from forensic_cli.evaluation.sweep import DatasetSweep
+from forensic_cli.imaging.loader import load_picture
+
+
+def sweep(folder="out"):
+    return list(csv.DictReader(Path(folder, "sweep.csv").read_text().splitlines()))
+
+
+def test_the_defaults_span_d_nets_ranges():
+    levels = {}
+    for attack in plan_attacks({}, [])[1:]:
+        levels.setdefault(attack.name, []).append(float(attack.level))
+    spans = {name: (min(values), max(values)) for name, values in levels.items()}
+    assert spans == {"jpeg": (50, 90), "noise": (0.002, 0.01), "resize": (0.5, 0.9), "blur": (0.5, 2), "median": (3, 7)}
+
+
+def test_noise_has_its_variance_and_follows_the_seed():
+    grey, attack = np.full((200, 200, 3), 128, np.uint8), Attack((("noise", 0.004),))
+    noisy = attack.apply(grey, 0, "a")
+    assert (noisy / 255).var() == pytest.approx(0.004, rel=0.02)
+    assert (noisy == attack.apply(grey, 0, "a")).all()
+    assert (noisy != attack.apply(grey, 1, "a")).any()
+    assert (noisy != attack.apply(grey, 0, "b")).any()
+
+
+@pytest.mark.parametrize("chain", ["messenger", "noise:0.01+jpeg:60", "jpeg:60+resize:0.5", "blur:1", "median:3"])
+def test_saved_files_decode_to_what_was_scored(photo, chain):
+    attack = plan_attacks({}, [chain])[1]
+    attacked = attack.apply(photo, 3, "a")
+    assert not np.array_equal(attacked, photo)
+    assert np.array_equal(load_picture(attack.as_file(photo, 3, "a")[1]).pixels, attacked)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--jpeg=0",
+        "--jpeg=101",
+        "--jpeg=50.5",
+        "--jpeg=50,x",
+        "--noise=-1",
+        "--noise=nan",
+        "--resize=0",
+        "--blur=0",
+        "--median=4",
+        "--chain=jpeg",
+        "--chain=resize:0.5+jpeg:200",
+    ],
+)
+def test_a_bad_level_is_a_usage_error(forensic, dataset, option):
+    assert forensic("attack", dataset, option, "--out-dir", "out").code == 2
+    assert not Path("out").exists()
+
+
+def test_a_sweep_agrees_with_the_benchmark_of_its_saved_images(forensic, dataset, model):
+    options = "--jpeg", "50", "--chain", "resize:0.75+jpeg:70", "--save-images", "--model", model
+    assert forensic("attack", dataset, *options, "--out-dir", "out").code == 0
+    rows = sweep()
+    assert [(row["attack"], row["level"]) for row in rows] == [
+        ("none", ""),
+        ("jpeg", "50"),
+        ("chain", "resize:0.75+jpeg:70"),
+    ]
+    assert read("out/sweep.png").std() > 10
+    saved = Path("out/attacked/resize-0.75_jpeg-70")
+    assert read(open_dataset(saved).examples[0].mask).shape == (72, 72)
+    results = forensic("benchmark", dataset, saved, "--json", "--model", model).records[0]["datasets"]
+    for row, result in zip(rows[::2], results, strict=True):
+        assert {name: float(row[name]) for name in METRICS} == {name: result[name] for name in METRICS}
+
+
+def test_an_interrupted_sweep_keeps_its_levels(forensic, dataset, model, monkeypatch):
+    measure, asked = DatasetSweep.measure, []
+
+    def interrupt_the_third(self, attack):
+        asked.append(attack.level)
+        if len(asked) == 3:
+            raise KeyboardInterrupt
+        return measure(self, attack)
+
+    monkeypatch.setattr(DatasetSweep, "measure", interrupt_the_third)
+    command = "attack", dataset, "--jpeg", "90,50", "--model", model, "--out-dir", "out"
+    assert forensic(*command).code == 130
+    assert [row["level"] for row in sweep()] == ["", "90"]
+    assert forensic(*command).code == 0
+    assert [row["level"] for row in sweep()] == ["", "90", "50"]
+    assert asked == ["", "90", "50", "50"]
+
+
+def test_one_image_is_compared_with_its_clean_self(forensic, tmp_path, photo, model):
+    save(tmp_path / "a.png", photo)
+    forensic("attack", "a.png", "--resize", "1,0.1", "--model", model, "--out-dir", "out")
+    clean, same, tiny = sweep()
+    assert (same["score"], same["mask_iou"]) == (clean["score"], "1.0")
+    assert (clean["verdict"], tiny["verdict"]) == ("inconclusive", "no-evidence")
+
+
+def test_sweeps_of_different_things_are_not_mixed(forensic, tmp_path, photo, model):
+    command = "attack", "a.png", "--jpeg", "50", "--model", model, "--out-dir", "out"
+    save(tmp_path / "a.png", photo)
+    forensic(*command)
+    before = sweep()
+    assert "differs in seed" in forensic(*command, "--seed", 1).err
+    save(tmp_path / "a.png", photo[::-1])
+    assert "differs in data" in forensic(*command).err
+    assert sweep() == before

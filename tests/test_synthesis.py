@@ -1,0 +1,98 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import box, difference, read, save
+
+from forensic_cli.datasets.layouts import open_dataset
+from forensic_cli.kinds import EDIT_KINDS
+from forensic_cli.synthesis import synthesiser
+from forensic_cli.synthesis.blending import heal
+from forensic_cli.synthesis.photos import Outline, Photo, find_photos
+from forensic_cli.synthesis.synthesiser import Synthesiser
+
+
+@pytest.fixture
+def outlined(photos):
+    triangle = Outline("thing", None, (np.array([(0.3, 0.3), (0.7, 0.35), (0.5, 0.8)]),))
+    return [Photo(photo.path, (triangle,)) for photo in find_photos(photos)]
+
+
+@pytest.mark.parametrize("kind", EDIT_KINDS)
+def test_masks_are_exact(outlined, kind):
+    made = Synthesiser(outlined, (96, 128), post_process=False)
+    for index in range(40):
+        forged, authentic = made.make(index, kind), made.make(index, "authentic")
+        assert (forged.pixels[~forged.mask] == authentic.pixels[~forged.mask]).all()
+        assert difference(forged.pixels[forged.mask], authentic.pixels[forged.mask]) > 2
+        assert not authentic.mask.any()
+
+
+def test_only_the_edit_tells_the_classes_apart(outlined, monkeypatch):
+    def invisible(rng, scene, library):
+        rng.random(7)
+        return scene.pixels, box(scene.shape, 10, 10, 20, 20)
+
+    monkeypatch.setitem(synthesiser.EDITS, "splice", invisible)
+    monkeypatch.setattr(synthesiser, "VISIBLE_CHANGE", 0)
+    made = Synthesiser(outlined, (96, 96))
+    for index in range(30):
+        assert (made.make(index, "splice").pixels == made.make(index, "authentic").pixels).all()
+
+
+def test_healing_removes_a_colour_cast(photo):
+    host, region = photo // 2, box(photo.shape[:2], 40, 60, 70, 90)
+    assert difference(heal(host + 60, host, region), host) < 0.5
+
+
+def test_the_seed_decides_the_output(forensic, photos):
+    def made(folder, seed):
+        forensic("synthesize", "--photos", photos, "--out-dir", folder, "--count", 4, "--size", 64, "--seed", seed)
+        return [path.read_bytes() for path in sorted(Path(folder).rglob("*.*"))]
+
+    assert made("a", 1) == made("b", 1) != made("c", 2)
+
+
+def test_the_output_is_a_dataset(dataset):
+    examples = open_dataset(dataset).examples
+    assert [example.forged for example in examples] == [True, True, True, False] * 3
+    for example in filter(lambda example: example.forged, examples):
+        assert read(example.mask).shape == read(example.image).shape[:2] == (96, 96)
+        assert set(np.unique(read(example.mask))) == {0, 255}
+
+
+def test_outlines_are_found_beside_the_photos(tmp_path, photo):
+    mask = box(photo.shape[:2], 40, 60, 41, 61)
+    save(tmp_path / "set/images/a.jpg", photo)
+    save(tmp_path / "set/masks/a.png", mask)
+    save(tmp_path / "coco/b.jpg", photo)
+    images = [{"id": 1, "file_name": "b.jpg", "width": 240, "height": 160}]
+    annotations = [{"image_id": 1, "category_id": 3, "segmentation": [[60, 40, 121, 40, 121, 81, 60, 81]]}]
+    (tmp_path / "instances_val.json").write_text(json.dumps({"images": images, "annotations": annotations}))
+    found = find_photos(tmp_path)
+    assert [photo.path.name for photo in found] == ["b.jpg", "a.jpg"]
+    assert all((photo.outlines[0].draw(mask.shape) != mask).mean() < 0.005 for photo in found)
+
+
+def test_unreadable_photos_are_named_and_passed_over(forensic, photos):
+    shutil.copytree(photos, "in")
+    Path("in/broken.jpg").write_text("no")
+    outcome = forensic("synthesize", "--photos", "in", "--out-dir", "out", "--count", 30, "--size", 64)
+    assert (outcome.code, outcome.err.count("broken.jpg")) == (0, 1)
+
+
+@pytest.mark.parametrize(("pixels", "cause"), [(None, "no photos"), (np.zeros((1, 1, 3), np.uint8), "too flat")])
+def test_useless_folders_are_explained(forensic, tmp_path, pixels, cause):
+    Path("in").mkdir()
+    if pixels is not None:
+        save(tmp_path / "in/a.png", pixels)
+    options = "--count", 2, "--size", 64, "--kind", "copy-move"
+    outcome = forensic("synthesize", "--photos", "in", "--out-dir", "out", *options)
+    assert outcome.code == 1
+    assert cause in outcome.err
+
+
+def test_an_existing_dataset_is_not_overwritten(forensic, photos, dataset):
+    assert forensic("synthesize", "--photos", photos, "--out-dir", dataset, "--count", 1).code == 2
