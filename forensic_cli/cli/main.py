@@ -14,13 +14,13 @@ from forensic_cli.cli.benchmark import benchmark
 from forensic_cli.cli.calibrate import calibrate
 from forensic_cli.cli.synthesize import synthesize
 from forensic_cli.cli.terminal import LogToTerminal, say_error
-from forensic_cli.cli.train_teacher import train_teacher
+from forensic_cli.cli.train import distill, train_teacher
 from forensic_cli.errors import ForensicError, UsageError, reason
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
 )
-for command in (detect, localize, synthesize, train_teacher, calibrate, benchmark, attack):
+for command in (detect, localize, synthesize, train_teacher, distill, calibrate, benchmark, attack):
     app.command()(command)
 
 

@@ -1,6 +1,5 @@
 """ROC plots and robustness curves, as PNG bytes."""
 
-import io
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from matplotlib.figure import Figure
 from forensic_cli.evaluation.attacks import NO_ATTACK, STEPS
 from forensic_cli.evaluation.metrics import auc, roc_curve
 from forensic_cli.evaluation.scoring import Row
+from forensic_cli.report.figures import figure_png, literal
 
 
 def roc_plot(curves: Mapping[str, Sequence[Row]]) -> bytes:
@@ -20,11 +20,11 @@ def roc_plot(curves: Mapping[str, Sequence[Row]]) -> bytes:
     for label, rows in curves.items():
         scores, forged = np.array([row.score for row in rows]), np.array([row.forged for row in rows])
         if (area := auc(scores, forged)) is not None:
-            axes.plot(*roc_curve(scores, forged), label=f"{_literal(label)} (AUC {area:.3f})")
+            axes.plot(*roc_curve(scores, forged), label=f"{literal(label)} (AUC {area:.3f})")
     axes.set(xlabel="False-alarm rate", ylabel="Detection rate", xlim=(-0.01, 1), ylim=(0, 1.01), aspect="equal")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right", fontsize="small")
-    return _png(figure)
+    return figure_png(figure)
 
 
 def sweep_plot(title: str, levels: Sequence[dict[str, Any]], metrics: Mapping[str, str]) -> bytes:
@@ -51,17 +51,6 @@ def sweep_plot(title: str, levels: Sequence[dict[str, Any]], metrics: Mapping[st
         axes.set_xticks(range(len(points)), ticks)
         axes.set(xlabel=step.label if step else attack, ylim=(-0.02, 1.02), xlim=(-0.4, len(points) - 0.6))
         axes.grid(alpha=0.3)
-    figure.suptitle(_literal(title))
+    figure.suptitle(literal(title))
     figure.legend(loc="outside lower center", ncols=len(metrics), frameon=False)
-    return _png(figure)
-
-
-def _literal(text: str) -> str:
-    """Matplotlib reads $ as mathematics, and hides labels that start with an underscore."""
-    return " " + text.encode(errors="backslashreplace").decode().replace("$", r"\$")
-
-
-def _png(figure: Figure) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=100)
-    return buffer.getvalue()
+    return figure_png(figure)

@@ -13,7 +13,7 @@ from torch import Tensor
 from forensic_cli.errors import CheckpointError
 from forensic_cli.models.adapters import merge_adapters
 from forensic_cli.models.config import Calibration, Description, first_problem
-from forensic_cli.models.cue_net import CueNet
+from forensic_cli.models.networks import Network, build_network
 from forensic_cli.models.tensor_file import read_tensor_file, write_tensor_file
 
 KEY = "forensic_checkpoint"
@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class Checkpoint:
-    network: CueNet
+    network: Network
     description: Description
 
     def with_calibration(self, calibration: Calibration) -> "Checkpoint":
@@ -57,7 +57,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
     except ValidationError as error:
         raise CheckpointError(f"{path} is damaged: {first_problem(error)}") from error
     with torch.device("meta"):  # no random weights, so none can outlive a failed load
-        network = CueNet(description.architecture)
+        network = build_network(description.architecture)
     try:
         network.load_state_dict(tensors, assign=True)
     except RuntimeError as error:

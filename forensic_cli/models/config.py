@@ -1,8 +1,8 @@
 """What a checkpoint records about its network. Free of torch, so the command line can list the choices."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 Encoder = Literal[
     "dinov2-small",
@@ -14,6 +14,11 @@ Encoder = Literal[
     "convnextv2-base",
     "convnextv2-large",
 ]
+Edge = Literal["none", "low", "high", "fused"]
+Pooling = Literal["mean", "peak"]
+Downsampling = Literal["conv", "max-pool"]
+FixedEncoder = Literal["none", "dwt", "srm"]
+Fusion = Literal["hierarchical", "simple"]
 
 
 class Record(BaseModel):
@@ -24,7 +29,7 @@ class Record(BaseModel):
 
 def first_problem(error: ValidationError) -> str:
     problem = error.errors()[0]
-    return ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"]]))
+    return ": ".join(filter(None, [".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")]))
 
 
 class CueNetConfig(Record):
@@ -33,8 +38,26 @@ class CueNetConfig(Record):
     blocks: int = Field(default=8, ge=4, le=12)  # DINOv2 only: how many of its 12 blocks are kept
     width: int = Field(default=48, ge=8, le=1024)  # decoder channels; the paper's model has 192
     ppm: bool = True  # pyramid pooling on the deepest map
-    edge: Literal["none", "low", "high", "fused"] = "fused"  # what the Edge-Aware Module sees
-    pooling: Literal["mean", "peak"] = "peak"  # of the image head; the paper takes the mean
+    edge: Edge = "fused"  # what the Edge-Aware Module sees
+    pooling: Pooling = "peak"  # of the image head; the paper takes the mean
+
+
+class DNetConfig(Record):
+    arch: Literal["d-net"] = "d-net"
+    depth: int = Field(default=4, ge=3, le=6)  # the N of FPN-N
+    downsampling: Downsampling = "conv"
+    width: int = Field(default=16, ge=4, le=256)  # of the first layer; it doubles three times
+    fixed_encoder: FixedEncoder = "dwt"
+    fusion: Fusion = "hierarchical"
+    spgfe: bool = True
+    spgfe_kernels: tuple[int, ...] = Field(default=(3, 5, 7), min_length=1)  # a guess: the paper's text has none
+
+    @field_validator("spgfe_kernels")
+    @classmethod
+    def _check_kernels(cls, kernels: tuple[int, ...]) -> tuple[int, ...]:
+        if not all(0 < kernel < 32 and kernel % 2 for kernel in kernels):
+            raise ValueError("must be odd numbers from 1 to 31")
+        return kernels
 
 
 class Preprocessing(Record):
@@ -43,7 +66,7 @@ class Preprocessing(Record):
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)  # RGB, on a 0..1 scale
     std: tuple[float, float, float] = (0.229, 0.224, 0.225)
     # The whole picture is shown once per entry, scaled to the area of a square of that side.
-    view_sides: tuple[int, ...] = Field(default=(448,), min_length=1)
+    view_sides: tuple[Annotated[int, Field(ge=32, le=8192)], ...] = Field(default=(448,), min_length=1)
 
 
 class Calibration(Record):
@@ -58,7 +81,7 @@ class Calibration(Record):
 class Description(Record):
     """Everything in a checkpoint but its weights."""
 
-    architecture: CueNetConfig
+    architecture: CueNetConfig | DNetConfig = Field(discriminator="arch")
     preprocessing: Preprocessing
     calibration: Calibration | None = None
     training: dict[str, Any] = Field(default_factory=dict)  # the run's settings, for the record

@@ -55,6 +55,7 @@ class CueNet(nn.Module):
         )
         channels = self.encoder.channels
         self.multiple = self.encoder.multiple
+        self.summary_size = config.width
         self.decoder = UPerNet(channels, config.width, config.ppm)
         self.mask_head = nn.Conv2d(config.width, 1, 1)
         self.image_head = ImageHead(channels[3], config.pooling)

@@ -25,23 +25,35 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class Batch:
+    pixels: Tensor  # B×H×W×3, uint8
     pictures: Tensor  # B×3×H×W, normalised
     masks: Tensor  # B×1×H×W, 0.0 or 1.0
     kinds: Tensor  # B, an index into EDIT_KINDS; -1 for authentic or unknown
 
+    @property
+    def forged(self) -> Tensor:
+        """B, 0.0 or 1.0."""
+        return self.masks.amax((1, 2, 3))
+
 
 def to_batch(samples: Sequence[Sample], preprocessing: Preprocessing, device: torch.device) -> Batch:
+    pixels = torch.from_numpy(np.stack([sample.pixels for sample in samples])).to(device)
     return Batch(
-        to_input(np.stack([sample.pixels for sample in samples]), preprocessing, device),
+        pixels,
+        to_input(pixels, preprocessing, device),
         torch.from_numpy(np.stack([sample.mask for sample in samples]))[:, None].to(device).float(),
         torch.tensor([EDIT_KINDS.index(s.kind) if s.kind in EDIT_KINDS else -1 for s in samples], device=device),
     )
 
 
 def stream(source: Source, starts: range, size: int, workers: int) -> Iterator[list[Sample]]:
-    """`size` samples from each start, made ahead by `workers` processes."""
+    """`size` samples from each start, but none from `starts.stop` on, made ahead by `workers` processes."""
     loader = DataLoader(
-        _Groups(source, size), batch_size=None, sampler=starts, num_workers=workers, worker_init_fn=_use_one_thread
+        _Groups(source, size, starts.stop),
+        batch_size=None,
+        sampler=starts,
+        num_workers=workers,
+        worker_init_fn=_use_one_thread,
     )
     for samples in loader:
         if isinstance(samples, DatasetError):
@@ -50,12 +62,12 @@ def stream(source: Source, starts: range, size: int, workers: int) -> Iterator[l
 
 
 class _Groups(Dataset):
-    def __init__(self, source: Source, size: int) -> None:
-        self.source, self.size = source, size
+    def __init__(self, source: Source, size: int, stop: int) -> None:
+        self.source, self.size, self.stop = source, size, stop
 
     def __getitem__(self, start: int) -> list[Sample] | DatasetError:
         try:
-            return [self.source[index] for index in range(start, start + self.size)]
+            return [self.source[index] for index in range(start, min(start + self.size, self.stop))]
         except DatasetError as error:
             return error  # raised in a worker, it would arrive wrapped in a traceback
 

@@ -7,13 +7,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from forensic_cli.models.cue_net import CueNet
 from forensic_cli.models.device import mixed_precision
+from forensic_cli.models.networks import Network
 from forensic_cli.training.settings import TrainingSettings
 
 WARM_UP_STEPS = 100
 COOL_DOWN_SHARE = 0.6
-WEIGHT_DECAY = 0.02
 
 
 def learning_rate_factor(step: int, steps: int) -> float:
@@ -22,8 +21,8 @@ def learning_rate_factor(step: int, steps: int) -> float:
 
 
 class Learner:
-    def __init__(self, network: CueNet, settings: TrainingSettings, device: torch.device) -> None:
-        self.settings = settings
+    def __init__(self, network: Network, settings: TrainingSettings, steps: int, device: torch.device) -> None:
+        self.settings, self.steps = settings, steps
         self.network = network.to(device).train()
         if device.type != "mps":
             network.to(memory_format=torch.channels_last)
@@ -36,8 +35,9 @@ class Learner:
         self.scaler.scale(loss).backward()
         self.scaler.unscale_(self.optimiser)
         nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        factor = learning_rate_factor(step, self.steps) if self.settings.schedule == "decay" else 1
         for group in self.optimiser.param_groups:
-            group["lr"] = group["peak"] * learning_rate_factor(step, self.settings.steps)
+            group["lr"] = group["peak"] * factor
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self._update_average(min(self.settings.averaging, (step - 1) / (step + 9)))
@@ -82,11 +82,11 @@ def restore_optimiser(optimiser: torch.optim.Optimizer, state: dict[str, Tensor]
     optimiser.load_state_dict(optimiser.state_dict() | {"state": entries})
 
 
-def _optimiser(network: CueNet, settings: TrainingSettings) -> torch.optim.Optimizer:
+def _optimiser(network: Network, settings: TrainingSettings) -> torch.optim.Optimizer:
     backbone = set(network.backbone_parameters())
     learning = [parameter for parameter in network.parameters() if parameter.requires_grad]
     groups = [
         {"params": [p for p in learning if p in backbone], "peak": settings.encoder_learning_rate},
         {"params": [p for p in learning if p not in backbone], "peak": settings.learning_rate},
     ]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=WEIGHT_DECAY)
+    return torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=settings.weight_decay)

@@ -1,28 +1,31 @@
 """The one training loop."""
 
 import logging
+import math
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import torch
-from torch import Tensor
 
 from forensic_cli.errors import TrainingError, UsageError
-from forensic_cli.files import require_writable_folder
+from forensic_cli.files import require_writable_folder, write_atomically
 from forensic_cli.inference.calibration import fit_calibration, score_authentic
 from forensic_cli.inference.predictor import Predictor
 from forensic_cli.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from forensic_cli.models.config import Description, Preprocessing
 from forensic_cli.models.device import mixed_precision
 from forensic_cli.progress import Track, untracked
-from forensic_cli.training.batches import Batch, stream, to_batch
+from forensic_cli.training.batches import Batch, Source, stream, to_batch
 from forensic_cli.training.learner import Learner
-from forensic_cli.training.losses import hard_loss, kind_loss
+from forensic_cli.training.losses import kind_loss
 from forensic_cli.training.processes import Processes
 from forensic_cli.training.run_files import RunFiles
+from forensic_cli.training.selection_plot import selection_plot
 from forensic_cli.training.settings import TrainingSettings
 from forensic_cli.training.sources import open_sources
-from forensic_cli.training.start import starting_network
+from forensic_cli.training.start import starting_network, starting_objective
 from forensic_cli.training.validation import validate
 
 log = logging.getLogger(__name__)
@@ -54,7 +57,10 @@ class Training:
         network = starting_network(settings)
         self.sources = open_sources(settings, round(settings.crop / network.multiple) * network.multiple, track)
         self.preprocessing = Preprocessing(view_sides=(self.sources.view_side,))
-        self.learner = Learner(network, settings, processes.device)
+        self.stride = settings.batch_size * processes.count
+        self.steps = settings.steps or math.ceil((settings.epochs or 1) * self.sources.epoch_size / self.stride)
+        self.learner = Learner(network, settings, self.steps, processes.device)
+        self.objective = starting_objective(settings, network, self.steps, processes)
         self._saved_at = time.monotonic()
 
     def run(self) -> None:
@@ -62,22 +68,26 @@ class Training:
         if done is None:
             log.info("%s is already trained", self.out)
             return
-        steps, size = self.settings.steps, self.settings.batch_size
-        stride = size * self.processes.count
-        starts = range(done * stride + self.processes.rank * size, steps * stride, stride)
+        size = self.settings.batch_size
+        starts = range(done * self.stride + self.processes.rank * size, self.steps * self.stride, self.stride)
         shared = self.processes.share_gradients(self.learner.network)
         recent: list[dict[str, float]] = []
-        groups = self.track(stream(self.sources.training, starts, size, self.workers), "Training", steps, done)
-        for step, samples in enumerate(groups, done + 1):
-            recent.append(self._step(shared, to_batch(samples, self.preprocessing, self.processes.device), step))
-            validating = step % self.settings.validate_every == 0 or step == steps
+        batches = self.track(self._batches(self.sources.training, starts), "Training", self.steps, done)
+        for step, batch in enumerate(batches, done + 1):
+            recent.append(self._step(shared, batch, step))
+            validating = step % self.settings.validate_every == 0 or step == self.steps
             if validating or step % LOG_EVERY == 0:
+                losses = {name: sum(terms[name] for terms in recent) / len(recent) for name in recent[0]}
+                metrics, recent = losses | self.objective.take_metrics(), []
                 if self.processes.leads:
-                    self._report(step, recent, validating)
-                recent = []
+                    self._report(step, metrics, validating)
         if self.processes.leads:
             self._calibrate()
             self.files.state_file.unlink()
+
+    def _batches(self, source: Source, starts: range) -> Iterator[Batch]:
+        for samples in stream(source, starts, self.settings.batch_size, self.workers):
+            yield to_batch(samples, self.preprocessing, self.processes.device)
 
     def _restore(self) -> int | None:
         """How many steps are done; None if the whole run is."""
@@ -88,40 +98,39 @@ class Training:
             return None
         done, state = self.files.load_state()
         self.learner.restore(state)
+        self.objective.restore(state)
         log.info("resuming after step %d", done)
-        if done == self.settings.steps and self.processes.leads:
+        if done == self.steps and self.processes.leads:
             self._save_checkpoint(done)
         return done
 
     def _step(self, shared: torch.nn.Module, batch: Batch, step: int) -> dict[str, float]:
         with mixed_precision(self.processes.device):
             output = shared(batch.pictures)
-        terms: dict[str, Tensor] = hard_loss(output, batch, self.settings.bce_weight)
+        terms = {name: values.mean() for name, values in self.objective.terms(output, batch, step).items()}
         means = self.processes.mean(torch.stack(list(terms.values())))
         if not means.isfinite().all():
             kept = f"{self.out} is the last good checkpoint" if self.out.exists() else "no checkpoint was written yet"
             raise TrainingError(f"the loss is not finite at step {step} ({kept}): try lower learning rates")
-        self.learner.learn(terms["loss"] + KIND_WEIGHT * kind_loss(output, batch), step)
+        self.learner.learn(terms["loss"] + KIND_WEIGHT * kind_loss(output, batch).mean(), step)
+        self.objective.after_update(batch, step)
         return dict(zip(terms, means.tolist(), strict=True))
 
-    def _report(self, step: int, recent: list[dict[str, float]], validating: bool) -> None:
-        metrics: dict[str, float | None] = {name: sum(t[name] for t in recent) / len(recent) for name in recent[0]}
+    def _report(self, step: int, metrics: dict[str, Any], validating: bool) -> None:
         if validating:
-            size = self.settings.batch_size
-            groups = stream(
-                self.sources.validation, range(0, self.settings.validation_samples, size), size, self.workers
-            )
-            batches = (to_batch(samples, self.preprocessing, self.processes.device) for samples in groups)
-            metrics |= validate(self.learner.average, batches)
-            shown = (f"{name} {value:.3f}" for name, value in metrics.items() if value is not None)
+            starts = range(0, self.sources.validation_size, self.settings.batch_size)
+            metrics |= validate(self.learner.average, self._batches(self.sources.validation, starts))
+            shown = (f"{name} {value:.3f}" for name, value in metrics.items() if isinstance(value, float))
             log.info("step %d: %s", step, ", ".join(shown))
-        self.files.record({"step": step, "crops": step * self.settings.batch_size * self.processes.count, **metrics})
+        self.files.record({"step": step, "crops": step * self.stride, **metrics})
         if validating or time.monotonic() - self._saved_at > SAVE_EVERY_SECONDS:
             # The state goes first: a checkpoint without one means that the run is finished.
-            self.files.save_state(step, self.learner.state())
+            self.files.save_state(step, self.learner.state() | self.objective.state())
             self._saved_at = time.monotonic()
         if validating:
             self._save_checkpoint(step)
+            if "selection" in metrics:
+                write_atomically(self.files.selection_file, selection_plot(self.files.log))
 
     def _save_checkpoint(self, step: int) -> None:
         description = Description(

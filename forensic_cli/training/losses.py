@@ -1,4 +1,4 @@
-"""The hard loss of Re-MTKD, Eq. 2 to 5."""
+"""The papers' losses. Each has one value per picture; a batch's loss is their mean."""
 
 import torch
 import torch.nn.functional as F
@@ -11,26 +11,40 @@ AUTHENTIC_PIXEL_WEIGHT, FORGED_PIXEL_WEIGHT = 0.5, 2.5
 SIDE_WEIGHT = 0.2  # the paper's beta, for the image and edge terms
 EDGE_WIDTH = 7
 
+Terms = dict[str, Tensor]  # "loss" is the weighted sum of the others
 
-def hard_loss(output: Output, batch: Batch, bce_weight: float) -> dict[str, Tensor]:
-    """The terms by name; "loss" is their weighted sum."""
-    mask = batch.masks
-    forged = mask.flatten(1).amax(1)
+
+def hard_loss(output: Output, batch: Batch, bce_weight: float) -> Terms:
+    """Re-MTKD, Eq. 2 to 5."""
+    mask, forged = batch.masks, batch.forged
+    # Dice counts forged pictures only, and their mean does not depend on how many authentic ones lie between.
+    counted = forged * len(forged) / forged.sum().clamp(min=1)
     weights = AUTHENTIC_PIXEL_WEIGHT + (FORGED_PIXEL_WEIGHT - AUTHENTIC_PIXEL_WEIGHT) * mask
-    bce = F.binary_cross_entropy_with_logits(output.mask, mask, weights)
-    segmentation = bce_weight * bce + (1 - bce_weight) * dice_loss(output.mask, mask)
-    image = F.binary_cross_entropy_with_logits(output.image, forged)
-    edge = mask.new_zeros(()) if output.edge is None else dice_loss(resize_like(output.edge, mask), edge_label(mask))
+    segmentation = bce_weight * _bce(output.mask, mask, weights) + (1 - bce_weight) * counted * _dice(output.mask, mask)
+    image = _bce(output.image, forged)
+    edge = torch.zeros_like(image)
+    if output.edge is not None:
+        edge = counted * _dice(resize_like(output.edge, mask), edge_label(mask))
     loss = segmentation + SIDE_WEIGHT * (image + edge)
     return {"loss": loss, "segmentation": segmentation, "image": image, "edge": edge}
 
 
-def dice_loss(logits: Tensor, target: Tensor) -> Tensor:
-    """The mean over the forged pictures of each one's Dice loss. Pooling the batch would hide small edits."""
-    predicted, target = logits.float().sigmoid().flatten(1), target.flatten(1)
-    losses = 1 - 2 * (predicted * target).sum(1) / (predicted.square().sum(1) + target.square().sum(1) + 1e-6)
-    forged = target.amax(1)
-    return (losses * forged).sum() / forged.sum().clamp(min=1)
+def d_net_loss(output: Output, batch: Batch) -> Terms:
+    """D-Net, Eq. 4."""
+    return {"loss": _bce(output.mask, batch.masks)}
+
+
+def soft_loss(output: Output, mask: Tensor, image: Tensor, bce_weight: float, variant: int) -> Tensor:
+    """Re-MTKD, Eq. 6, against a teacher's probabilities. Variant 1 is the mask's term, 2 the image's, 3 both."""
+    segmentation = bce_weight * _bce(output.mask, mask) + (1 - bce_weight) * _dice(output.mask, mask)
+    return segmentation * (variant != 2) + _bce(output.image, image) * (variant != 1)
+
+
+def kind_loss(output: Output, batch: Batch) -> Tensor:
+    """Cross-entropy of the kind over edited places; zero where the kind is not known."""
+    edited = F.adaptive_avg_pool2d(batch.masks, (output.kind.shape[2], output.kind.shape[3]))
+    logits = (output.kind * edited).sum((2, 3)) / edited.sum((2, 3)).clamp(min=1e-6)
+    return F.cross_entropy(logits, batch.kinds, ignore_index=-1, reduction="none")
 
 
 def edge_label(mask: Tensor) -> Tensor:
@@ -40,9 +54,13 @@ def edge_label(mask: Tensor) -> Tensor:
     return ((share > 0.01) & (share < 0.99)).float()
 
 
-def kind_loss(output: Output, batch: Batch) -> Tensor:
-    """Cross-entropy of the kind over edited places, in pictures whose kind is known."""
-    edited = F.adaptive_avg_pool2d(batch.masks, (output.kind.shape[2], output.kind.shape[3]))
-    logits = (output.kind * edited).sum((2, 3)) / edited.sum((2, 3)).clamp(min=1e-6)
-    losses = F.cross_entropy(logits, batch.kinds, ignore_index=-1, reduction="none")
-    return losses.sum() / torch.count_nonzero(batch.kinds >= 0).clamp(min=1)
+def _bce(logits: Tensor, target: Tensor, weights: Tensor | None = None) -> Tensor:
+    return (
+        F.binary_cross_entropy_with_logits(logits, target, weights, reduction="none").reshape(len(target), -1).mean(1)
+    )
+
+
+def _dice(logits: Tensor, target: Tensor) -> Tensor:
+    """With a squared denominator, so that a soft target is its own optimum."""
+    predicted, target = logits.sigmoid().flatten(1), target.flatten(1)
+    return (predicted - target).square().sum(1) / (predicted.square().sum(1) + target.square().sum(1) + 1e-6)

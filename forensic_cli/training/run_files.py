@@ -17,13 +17,14 @@ class RunFiles:
     def __init__(self, out: Path, identity: dict[str, Any]) -> None:
         """`identity` is whatever must not change between a run and its resumption."""
         self.log_file = out.with_suffix(".metrics.jsonl")
+        self.selection_file = out.with_suffix(".selection.png")
         self.state_file = out.with_suffix(".state")
         self.identity = identity
         self.log: list[dict[str, Any]] = []
 
     def record(self, entry: dict[str, Any]) -> None:
         self.log.append(entry)
-        write_text(self.log_file, "".join(json.dumps(line) + "\n" for line in self.log))
+        write_text(self.log_file, "".join(json.dumps(line, sort_keys=True) + "\n" for line in self.log))
 
     def save_state(self, step: int, tensors: dict[str, Tensor]) -> None:
         # The log travels with the state, so steps that a kill undid are not logged twice.

@@ -1,46 +1,118 @@
-"""Everything that decides the outcome of a training run."""
+"""Everything that decides the outcome of a run. Each field is a command-line option and a key of the TOML file."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from forensic_cli.models.config import CueNetConfig, Record
+from forensic_cli.models.config import (
+    CueNetConfig,
+    DNetConfig,
+    Downsampling,
+    Edge,
+    Encoder,
+    FixedEncoder,
+    Fusion,
+    Pooling,
+    Record,
+)
 
 Kind = Literal["all", "copy-move", "splice", "inpaint"]
 
+DATA, NETWORK, CUE_NET, D_NET, LEARNING, TEACHING = "Data", "Network", "Cue-Net", "D-Net", "Learning", "Distillation"
+PATHS = ("photos", "objects", "data", "validation_data", "init", "encoder_weights", "teacher")
+
+_CUE_NET, _D_NET = CueNetConfig(), DNetConfig()
+
+
+def _setting(default: Any, group: str, description: str, **limits: Any) -> Any:
+    return Field(default, title=group, description=description, **limits)
+
 
 class TrainingSettings(Record):
-    architecture: CueNetConfig = CueNetConfig()
-    init: str | None = None  # a checkpoint to go on from, whose architecture is then used
-    pretrained: bool = True
-    encoder_weights: Path | None = None  # a local copy of the pretrained encoder
-    adapter_rank: int = Field(default=32, ge=0)  # DINOv2 only; 0 trains all of the encoder
+    photos: Path | None = _setting(None, DATA, "A folder of authentic photos, forged on the fly.")
+    objects: Path | None = _setting(None, DATA, "Their object outlines, as for synthesize.")
+    data: Path | None = _setting(None, DATA, "A labelled dataset, in place of --photos.")
+    validation_data: Path | None = _setting(None, DATA, "A labelled dataset to validate on.")
+    held_out: float = _setting(0.1, DATA, "The share kept back for validation and calibration.", gt=0, lt=1)
+    kind: Kind = _setting("all", DATA, "The kind of forgery to learn.")
+    crop: int = _setting(224, DATA, "The side of a training sample, in pixels.", ge=64, le=4096)
 
-    photos: Path | None = None
-    objects: Path | None = None
-    data: Path | None = None
-    validation_data: Path | None = None  # in place of a held-out share
-    held_out: float = Field(default=0.1, gt=0, lt=1)
-    kind: Kind = "all"
-    crop: int = Field(default=224, ge=64)
+    arch: Literal["cue-net", "d-net"] = _setting("cue-net", NETWORK, "d-net also brings its paper's optimiser.")
+    init: str | None = _setting(None, NETWORK, "Fine-tune this model, whose architecture is then used.")
+    width: int | None = _setting(None, NETWORK, "Channels of Cue-Net's decoder (48) or D-Net's first layer (16).")
 
-    steps: int = Field(ge=1)
-    batch_size: int = Field(default=8, ge=2)  # per process
-    learning_rate: float = Field(default=2e-3, gt=0)
-    encoder_learning_rate: float = Field(default=5e-4, gt=0)
-    bce_weight: float = Field(default=0.1, ge=0, le=1)  # the paper's lambda; Dice gets the rest
-    averaging: float = Field(
-        default=0.995, ge=0, lt=1
-    )  # decay of the running average of the weights, which is what is saved
-    seed: int = Field(default=0, ge=0)
+    encoder: Encoder = _setting(_CUE_NET.encoder, CUE_NET, "The encoder.")
+    pretrained: bool = _setting(True, CUE_NET, "Start from a pretrained encoder, downloaded once.")
+    encoder_weights: Path | None = _setting(None, CUE_NET, "A local copy of that encoder's model.safetensors.")
+    blocks: int = _setting(_CUE_NET.blocks, CUE_NET, "How many of DINOv2's 12 blocks to keep.")
+    adapter_rank: int = _setting(32, CUE_NET, "The rank of DINOv2's adapters; 0 trains all of it.", ge=0)
+    ppm: bool = _setting(_CUE_NET.ppm, CUE_NET, "Pyramid pooling.")
+    edge: Edge = _setting(_CUE_NET.edge, CUE_NET, "What the Edge-Aware Module sees.")
+    pooling: Pooling = _setting(_CUE_NET.pooling, CUE_NET, "Of the image head; the paper's is mean.")
+    bce_weight: float = _setting(0.1, CUE_NET, "Cross-entropy's share of the mask loss, against Dice.", ge=0, le=1)
 
-    validate_every: int = Field(default=500, ge=1)
-    validation_samples: int = Field(default=160, ge=1)
-    calibration_photos: int = Field(default=500, ge=0)  # at most so many held-out photos set the thresholds at the end
+    depth: int = _setting(_D_NET.depth, D_NET, "How often the picture is halved, from 3 to 6.")
+    downsampling: Downsampling = _setting(_D_NET.downsampling, D_NET, "How it is halved.")
+    fixed_encoder: FixedEncoder = _setting(_D_NET.fixed_encoder, D_NET, "The second encoder.")
+    fusion: Fusion = _setting(_D_NET.fusion, D_NET, "Join the encoders at each level, or once.")
+    spgfe: bool = _setting(_D_NET.spgfe, D_NET, "The global-feature module.")
+    spgfe_kernels: str = _setting("3,5,7", D_NET, "Its kernel sizes.")
+
+    steps: int | None = _setting(None, LEARNING, "How many batches to learn from.", ge=1)
+    epochs: int | None = _setting(None, LEARNING, "Passes over the photos or the dataset, in place of --steps.", ge=1)
+    batch_size: int = _setting(8, LEARNING, "Samples per step and process.", ge=2)
+    learning_rate: float = _setting(2e-3, LEARNING, "The peak rate of all but a pretrained encoder.", gt=0)
+    encoder_learning_rate: float = _setting(5e-4, LEARNING, "The peak rate of Cue-Net's encoder.", gt=0)
+    schedule: Literal["decay", "constant"] = _setting("decay", LEARNING, "decay warms up, holds, then falls.")
+    weight_decay: float = _setting(0.02, LEARNING, "AdamW's; 0 makes it Adam.", ge=0)
+    averaging: float = _setting(0.995, LEARNING, "Decay of the saved average of the weights; 0 is none.", ge=0, lt=1)
+    seed: int = _setting(0, LEARNING, "The same seed gives the same model.", ge=0)
+    validate_every: int = _setting(500, LEARNING, "Steps between validations and checkpoints.", ge=1)
+    validation_samples: int = _setting(160, LEARNING, "At most so many samples per validation.", ge=1)
+    calibration_photos: int = _setting(500, LEARNING, "Calibrate on at most so many held-out photos; 0 skips it.", ge=0)
+
+    @model_validator(mode="after")
+    def _check_choices(self) -> Self:
+        for first, second in (("photos", "data"), ("steps", "epochs")):
+            if (getattr(self, first) is None) == (getattr(self, second) is None):
+                raise ValueError(f"give either --{first} or --{second}")
+        return self
+
+    def architecture(self) -> CueNetConfig | DNetConfig:
+        config = CueNetConfig if self.arch == "cue-net" else DNetConfig
+        values = self.model_dump(include=set(config.model_fields), exclude_none=True)
+        if config is DNetConfig:
+            values["spgfe_kernels"] = self.spgfe_kernels.split(",")
+        return config.model_validate(values)
 
     def portable(self) -> dict[str, Any]:
         """For a checkpoint, which gets shared: paths are cut to their last part."""
         values = self.model_dump(mode="json")
-        paths = ("init", "encoder_weights", "photos", "objects", "data", "validation_data")
-        return values | {name: Path(values[name]).name for name in paths if values[name]}
+        for name in filter(values.get, PATHS):
+            given = values[name]
+            values[name] = [Path(item).name for item in given] if isinstance(given, list) else Path(given).name
+        return values
+
+
+class DistillationSettings(TrainingSettings):
+    encoder: Encoder = _setting("convnextv2-atto", CUE_NET, "The encoder.")
+
+    teacher: list[str] = _setting([], TEACHING, "A teacher's name or file. Repeat it for each.")
+    strategy: Literal["re-dts", "uniform", "none"] = _setting(
+        "re-dts", TEACHING, "Learn which teachers to follow, follow their mean, or use the labels alone."
+    )
+    reward: int = _setting(3, TEACHING, "Eq. 10: 1 hard loss, 2 also soft loss, 3 also F1 and accuracy.", ge=1, le=3)
+    soft_loss: int = _setting(3, TEACHING, "1 the teacher's mask, 2 its image score, 3 both.", ge=1, le=3)
+    omega: float = _setting(0.05, TEACHING, "The weight of each chosen teacher's soft loss.", ge=0)
+    gamma: float = _setting(0.2, TEACHING, "The losses' share of reward 3.", ge=0, le=1)
+    warm_up: float = _setting(0.05, TEACHING, "The share of the steps, at first, with every teacher.", ge=0, le=1)
+    policy_learning_rate: float = _setting(3e-4, TEACHING, "Adam's, before its cosine decay.", gt=0)
+    policy_interval: int | None = _setting(None, TEACHING, "Steps between policy updates (10 × batch size).", ge=1)
+    policy_floor: float = _setting(0.05, TEACHING, "The least chance of either choice.", gt=0, lt=0.5)
+
+    @model_validator(mode="after")
+    def _check_teachers(self) -> Self:
+        if bool(self.teacher) == (self.strategy == "none"):
+            raise ValueError("give at least one --teacher, or else --strategy none")
+        return self

@@ -30,6 +30,8 @@ VALIDATION_SEED = 1_000_003  # the same for every run, so that runs can be compa
 class Sources:
     training: Source
     validation: Source
+    epoch_size: int
+    validation_size: int
     authentic: list[Path]  # photos kept out of training, to calibrate on
     view_side: int  # the size at which whole pictures look as the samples did
 
@@ -44,15 +46,16 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources
         training: Source = Synthesiser(kept, shape, kinds, seed=settings.seed)
         validation: Source = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED)
         # A sample shows about half of a photo's width.
-        authentic, view_side = [photo.path for photo in held], 2 * crop
+        epoch_size, authentic, view_side = len(kept), [photo.path for photo in held], 2 * crop
     else:
         learnt, checked = _split_dataset(settings, track)
         training, validation = LabelledSource(learnt, shape, settings.seed), LabelledSource(checked, shape, None)
-        authentic, view_side = [example.image for example in checked if not example.forged], crop
+        epoch_size, authentic, view_side = len(learnt), [e.image for e in checked if not e.forged], crop
     if settings.validation_data:
         validation = LabelledSource(_usable_examples(settings.validation_data, settings.kind, track), shape, None)
     validation[0]  # fail now, not at the first validation
-    return Sources(training, validation, authentic, view_side)
+    available = len(validation.examples) if isinstance(validation, LabelledSource) else settings.validation_samples
+    return Sources(training, validation, epoch_size, min(available, settings.validation_samples), authentic, view_side)
 
 
 def hold_out(items: Sequence[Item], share: float, path: Callable[[Item], Path]) -> tuple[list[Item], list[Item]]:

@@ -1,0 +1,60 @@
+"""`forensic train-teacher` and `forensic distill`"""
+
+import logging
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+from forensic_cli.cli.options import Device
+from forensic_cli.cli.settings_options import with_options
+from forensic_cli.cli.terminal import say, track
+from forensic_cli.errors import UsageError
+from forensic_cli.progress import untracked
+from forensic_cli.training.presets import settle
+from forensic_cli.training.settings import DistillationSettings, TrainingSettings
+
+MOST_WORKERS = 16
+
+
+def _command(name: str, kind_of_run: type[TrainingSettings], summary: str) -> Callable[..., None]:
+    def command(
+        out: Annotated[Path, Option(dir_okay=False, help="The checkpoint to write, ending in .safetensors.")],
+        resume: Annotated[bool, Option("--resume", help="Go on from where this same command stopped.")] = False,
+        config: Annotated[Path | None, Option(help="A TOML file of the settings below, named as they are.")] = None,
+        preset: Annotated[Literal["paper"] | None, Option(help="The published sizes and hyper-parameters.")] = None,
+        device: Device = "auto",
+        workers: Annotated[
+            int | None, Option(min=0, help="Processes that make samples.", show_default="0 on a CPU, else one a core")
+        ] = None,
+        **options: Any,
+    ) -> None:
+        given = {option: value for option, value in options.items() if value not in (None, [])}
+        settings = settle(kind_of_run, given, config, paper=preset == "paper")
+        if out.suffix != ".safetensors":
+            raise UsageError(f"--out {out}: the name must end in .safetensors")
+
+        from forensic_cli.models.device import choose_device
+        from forensic_cli.training.loop import Training
+        from forensic_cli.training.processes import join_processes
+
+        with join_processes(choose_device(device)) as processes:
+            if workers is None:
+                cores = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+                workers = 0 if processes.device.type == "cpu" else max(0, min(cores - 1, MOST_WORKERS))
+            if not processes.leads:
+                logging.disable(logging.INFO)
+            Training(settings, out, processes, resume, workers, track if processes.leads else untracked).run()
+            if processes.leads:
+                say(f"The model is in {out}")
+
+    command.__name__, command.__doc__ = name, summary
+    return with_options(kind_of_run, command)
+
+
+train_teacher = _command(
+    "train_teacher", TrainingSettings, "Train a model, from ordinary photos or a labelled dataset."
+)
+distill = _command("distill", DistillationSettings, "Train a student from teachers, which Re-DTS picks per picture.")

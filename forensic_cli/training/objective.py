@@ -1,0 +1,39 @@
+"""What the loop minimises. Distillation extends this."""
+
+from typing import Any
+
+from torch import Tensor
+
+from forensic_cli.models.d_net import DNet
+from forensic_cli.models.layers import Output
+from forensic_cli.models.networks import Network
+from forensic_cli.training.batches import Batch
+from forensic_cli.training.losses import Terms, d_net_loss, hard_loss
+
+
+class Supervision:
+    """Learning from the labels alone, with the loss of the network's paper."""
+
+    def __init__(self, network: Network, bce_weight: float) -> None:
+        self.network, self.bce_weight = network, bce_weight
+
+    def hard(self, output: Output, batch: Batch) -> Terms:
+        return (
+            d_net_loss(output, batch) if isinstance(self.network, DNet) else hard_loss(output, batch, self.bce_weight)
+        )
+
+    def terms(self, output: Output, batch: Batch, step: int) -> Terms:
+        return self.hard(output, batch)
+
+    def after_update(self, batch: Batch, step: int) -> None:
+        """Called once the network has learnt from the batch that `terms` last saw."""
+
+    def take_metrics(self) -> dict[str, Any]:
+        """What to log about the steps since the last call. Every process calls it."""
+        return {}
+
+    def state(self) -> dict[str, Tensor]:
+        return {}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        pass
