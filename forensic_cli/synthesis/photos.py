@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_SIDE = 1600  # larger photos are shrunk once and kept, because decoding them is slow
 SLOW_FILE_BYTES = 500_000
-MASKED_SHARE = 0.5  # how often a cut-out follows a mask file, which is finer than a polygon, where both exist
+MASKED_SHARE = 0.42  # how often a cut-out follows a mask file, which is finer than a polygon, where both exist
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,13 @@ class Outline:
 class Photo:
     path: Path
     outlines: tuple[Outline, ...] = ()
+
+
+class Thing(NamedTuple):
+    photo: Photo
+    pixels: np.ndarray
+    mask: np.ndarray
+    category: str
 
 
 def find_photos(folder: Path, objects: Path | None = None) -> list[Photo]:
@@ -88,6 +96,7 @@ class PhotoLibrary:
         self.photos = photos
         self.objects = [(photo, outline) for photo in photos for outline in photo.outlines]
         self._object_odds = _balanced_odds([outline for _, outline in self.objects])
+        self._categories = np.array([outline.category for _, outline in self.objects])
         self._unreadable: set[Path] = set()
 
     def any_photo(self, rng: np.random.Generator, unlike: Photo | None = None) -> tuple[Photo, np.ndarray]:
@@ -100,16 +109,17 @@ class PhotoLibrary:
                 raise DatasetError("a splice needs at least two readable photos")
         raise DatasetError(f"none of the {len(self.photos)} photos can be used")
 
-    def any_object(self, rng: np.random.Generator) -> tuple[Photo, np.ndarray, np.ndarray] | None:
-        """A photo, its pixels and the mask of one object in it; None if this draw found none."""
+    def any_object(self, rng: np.random.Generator, category: str | None = None) -> Thing | None:
+        """An outlined object, of `category` if that is given; None if this draw found none."""
         if not self.objects:
             return None
-        photo, outline = self.objects[rng.choice(len(self.objects), p=self._object_odds)]
+        odds = self._object_odds if category is None else self._categories == category
+        photo, outline = self.objects[rng.choice(len(odds), p=odds / odds.sum())]
         pixels = self._pixels(photo)
         if pixels is None:
             return None
         mask = outline.draw(shape_of(pixels))
-        return (photo, pixels, mask) if mask.any() else None
+        return Thing(photo, pixels, mask, outline.category) if mask.any() else None
 
     def _pixels(self, photo: Photo) -> np.ndarray | None:
         if photo.path in self._unreadable:
@@ -133,13 +143,13 @@ _read_and_keep = lru_cache(maxsize=200)(_read)
 
 
 def _balanced_odds(outlines: Sequence[Outline]) -> np.ndarray:
-    """Damp the common categories, or the network would learn that people are what gets pasted."""
+    """Damp the common categories a little, so that the rare ones are seen too."""
     counts = Counter(outline.category for outline in outlines)
-    odds = np.array([counts[outline.category] ** -0.5 for outline in outlines])
+    odds = np.array([counts[outline.category] ** -0.2 for outline in outlines])
     masked = np.array([outline.mask_file is not None for outline in outlines], bool)
     odds[masked] *= MASKED_SHARE / (odds[masked].sum() or 1)
     odds[~masked] *= (1 - MASKED_SHARE) / (odds[~masked].sum() or 1)
-    return odds / (odds.sum() or 1)
+    return odds
 
 
 def _read_coco(file: Path) -> dict[str, list[Outline]]:

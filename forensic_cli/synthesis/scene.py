@@ -16,6 +16,7 @@ class Scene:
     photo: Photo
     pixels: np.ndarray
     subject: np.ndarray | None  # the mask of an object in view, where the photo has outlines
+    category: str | None  # that object's
 
     @property
     def shape(self) -> Shape:

@@ -17,7 +17,7 @@ from forensic_cli.synthesis.scene import Edit, Scene
 from forensic_cli.synthesis.splice import splice
 
 EDITS = {SPLICE: splice, COPY_MOVE: copy_move, INPAINT: inpaint}
-KIND_ODDS = {SPLICE: 0.58, COPY_MOVE: 0.22, INPAINT: 0.2}
+KIND_ODDS = {SPLICE: 0.6, COPY_MOVE: 0.22, INPAINT: 0.18}
 # Above the upper share, nobody could say which side of the seam is the original.
 SMALLEST_EDIT, LARGEST_EDIT = 0.003, 0.6
 VISIBLE_CHANGE = 3  # mean grey levels; white pasted on white is no evidence of anything
@@ -74,10 +74,10 @@ class Synthesiser:
         # Edits are made at one size and analysed at another.
         zoom = pick(rng, {1.0: 0.35, log_uniform(rng, 0.65, 1): 0.3, log_uniform(rng, 1, 1.9): 0.35})
         shape = scaled_shape(self.shape, zoom if self.post_process else 1)
-        found = self.library.any_object(rng) if rng.random() < 0.35 else None
-        photo, pixels, subject = found or (*self.library.any_photo(rng), None)
+        found = self.library.any_object(rng) if rng.random() < 0.45 else None
+        photo, pixels, subject, category = found or (*self.library.any_photo(rng), None, None)
         view, subject = frame(rng, pixels, shape, subject)
-        return Scene(photo, develop(rng, view), subject)
+        return Scene(photo, develop(rng, view), subject, category)
 
     def _edit(self, rng: np.random.Generator, scene: Scene, kind: str) -> Edit | None:
         """One edit, sometimes two. Failures are retried on the same scene, so forged scenes resemble authentic ones."""

@@ -24,7 +24,7 @@ from forensic_cli.training.processes import Processes
 from forensic_cli.training.run_files import RunFiles
 from forensic_cli.training.selection_plot import selection_plot
 from forensic_cli.training.settings import TrainingSettings
-from forensic_cli.training.sources import open_sources
+from forensic_cli.training.sources import Enlarging, open_sources
 from forensic_cli.training.start import starting_network, starting_objective
 from forensic_cli.training.validation import validate
 
@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 LOG_EVERY = 25
 SAVE_EVERY_SECONDS = 60
+FINAL_CROP_FROM = 0.9
 KIND_WEIGHT = 0.05
 
 
@@ -55,8 +56,12 @@ class Training:
                 raise UsageError(f"{earlier} exists: add --resume to go on with that run, or choose another --out")
         require_writable_folder(out.parent)
         network = starting_network(settings)
-        self.sources = open_sources(settings, round(settings.crop / network.multiple) * network.multiple, track)
-        self.preprocessing = Preprocessing(view_sides=(self.sources.view_side,))
+        crop, self.final_crop = (
+            max(1, round(side / network.multiple)) * network.multiple
+            for side in (settings.crop, settings.final_crop or settings.crop)
+        )
+        self.sources = open_sources(settings, crop, track)
+        self.preprocessing = Preprocessing(view_sides=(max(self.sources.view_side, self.final_crop),))
         self.stride = settings.batch_size * processes.count
         self.steps = settings.steps or math.ceil((settings.epochs or 1) * self.sources.epoch_size / self.stride)
         self.learner = Learner(network, settings, self.steps, processes.device)
@@ -72,7 +77,10 @@ class Training:
         starts = range(done * self.stride + self.processes.rank * size, self.steps * self.stride, self.stride)
         shared = self.processes.share_gradients(self.learner.network)
         recent: list[dict[str, float]] = []
-        batches = self.track(self._batches(self.sources.training, starts), "Training", self.steps, done)
+        source = Enlarging(
+            self.sources.training, int(FINAL_CROP_FROM * self.steps) * self.stride, (self.final_crop,) * 2
+        )
+        batches = self.track(self._batches(source, starts), "Training", self.steps, done)
         for step, batch in enumerate(batches, done + 1):
             recent.append(self._step(shared, batch, step))
             validating = step % self.settings.validate_every == 0 or step == self.steps

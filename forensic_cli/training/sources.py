@@ -1,5 +1,6 @@
 """The training and validation samples that a run's settings ask for."""
 
+import copy
 import logging
 import zlib
 from collections import Counter
@@ -28,7 +29,7 @@ VALIDATION_SEED = 1_000_003  # the same for every run, so that runs can be compa
 
 @dataclass(frozen=True)
 class Sources:
-    training: Source
+    training: "Synthesiser | LabelledSource"
     validation: Source
     epoch_size: int
     validation_size: int
@@ -43,7 +44,7 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources
         kept, held = hold_out(find_photos(settings.photos, settings.objects), settings.held_out, lambda p: p.path)
         if not held:
             raise DatasetError("training needs at least two photos, so that one can be held out")
-        training: Source = Synthesiser(kept, shape, kinds, seed=settings.seed)
+        training: Synthesiser | LabelledSource = Synthesiser(kept, shape, kinds, seed=settings.seed)
         validation: Source = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED)
         # A sample shows about half of a photo's width.
         epoch_size, authentic, view_side = len(kept), [photo.path for photo in held], 2 * crop
@@ -56,6 +57,22 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources
     validation[0]  # fail now, not at the first validation
     available = len(validation.examples) if isinstance(validation, LabelledSource) else settings.validation_samples
     return Sources(training, validation, epoch_size, min(available, settings.validation_samples), authentic, view_side)
+
+
+@dataclass(frozen=True)
+class Enlarging:
+    """A source whose samples take `shape` from `start` on. Most is learnt as well, and faster, from small ones."""
+
+    source: "Synthesiser | LabelledSource"
+    start: int
+    shape: Shape
+
+    def __getitem__(self, index: int) -> Sample:
+        if index < self.start:
+            return self.source[index]
+        larger = copy.copy(self.source)
+        larger.shape = self.shape
+        return larger[index]
 
 
 def hold_out(items: Sequence[Item], share: float, path: Callable[[Item], Path]) -> tuple[list[Item], list[Item]]:
