@@ -71,7 +71,7 @@ def make_model(tmp_path_factory):
         calibration = Calibration(inconclusive=inconclusive, forged=forged, photos=500, pictures=2000)
         description = Description(
             architecture=network.config,
-            preprocessing=Preprocessing(view_sides=(84,)),
+            preprocessing=Preprocessing(view_side=84),
             calibration=calibration if calibrated else None,
         )
         path = tmp_path_factory.mktemp("model") / "small.safetensors"

@@ -37,10 +37,11 @@ def test_honest_versions_are_re_saved_cropped_and_shrunk(photo):
 
 def test_calibrate_changes_thresholds_not_weights(forensic, make_model, photos):
     source = make_model(calibrated=False)
-    outcome = forensic("calibrate", source, "--photos", photos, "--out", "new.safetensors")
+    outcome = forensic("calibrate", source, "--photos", photos, "--view-side", 70, "--out", "new.safetensors")
     before, after = load_checkpoint(source), load_checkpoint("new.safetensors")
     assert (after.description.calibration.photos, after.description.calibration.pictures) == (8, 32)
     assert all(tensor.equal(before.network.state_dict()[name]) for name, tensor in after.network.state_dict().items())
+    assert after.description.preprocessing.view_side == 70
     assert "never says forged" in outcome.err
     assert forensic("calibrate", source, "--photos", photos, "--out", source).code == 2
 

@@ -156,7 +156,7 @@ def test_damage_is_noticed(model, tmp_path, damage, cause):
         ({"format_version": 2}, "version 2"),
         ({"architecture": {"arch": "cue-net", "blocks": 5}}, "do not fit"),
         ({"architecture": {"arch": "other"}}, "architecture"),
-        ({"preprocessing": {"view_sides": [0]}}, "view_sides"),
+        ({"preprocessing": {"view_side": 0}}, "view_side"),
     ],
 )
 def test_a_wrong_header_is_noticed(model, tmp_path, change, cause):

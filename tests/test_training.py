@@ -96,7 +96,7 @@ def test_the_last_good_checkpoint_survives_a_non_finite_loss(forensic, photos, m
         "train-teacher", "--photos", photos, "--steps", 9, "--validate-every", 2, "--out", "m.safetensors", *D_NET
     )
     assert outcome.code == 1
-    assert "not finite at step 4" in outcome.err
+    assert "not finite at step 3" in outcome.err
     assert load_checkpoint("m.safetensors").description.training["step"] == 2
 
 

@@ -17,6 +17,9 @@ def calibrate(
     model: Annotated[str, Argument(metavar="NAME|FILE", help="The model to calibrate. It is left as it is.")],
     photos: Annotated[Path, Option(help="Authentic photos that the model was not trained on; 500 or more is best.")],
     out: Annotated[Path, Option(help="The new checkpoint, ending in .safetensors.")],
+    view_side: Annotated[
+        int | None, Option(min=64, max=4096, help="Change the size at which the model sees pictures, in pixels.")
+    ] = None,
     seed: Seed = 0,
     device: Device = "auto",
 ) -> None:
@@ -33,13 +36,16 @@ def calibrate(
     from forensic_cli.synthesis.photos import find_photos
 
     checkpoint = load_checkpoint(locate_model(model))
+    if view_side:
+        resized = checkpoint.description.preprocessing.model_copy(update={"view_side": view_side})
+        checkpoint = checkpoint.describing(preprocessing=resized)
     paths = [photo.path for photo in find_photos(photos)]
     require_writable_folder(out.parent)
     scores = score_authentic(
         Predictor(checkpoint, choose_device(device)), track(paths, "Calibrating", len(paths)), seed
     )
     calibration = fit_calibration(scores)
-    save_checkpoint(out, checkpoint.with_calibration(calibration))
+    save_checkpoint(out, checkpoint.describing(calibration=calibration))
     verdicts = {version: [judge(calibration, score)[0] for score in raw] for version, raw in scores.items()}
     rows = [
         [version, str(len(given)), *(f"{given.count(verdict) / len(given):.1%}" for verdict in Verdict)]

@@ -1,6 +1,7 @@
 """Messages and progress, on stderr."""
 
 import logging
+import sys
 import time
 from collections.abc import Iterable
 
@@ -42,7 +43,7 @@ class LogToTerminal(logging.Handler):
 def track(items: Iterable[Item], description: str, total: int, done: int = 0) -> Iterable[Item]:
     """A bar on a terminal; elsewhere a line a minute."""
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    hidden = total < 2 or not stderr.is_terminal
+    hidden = total < 2 or not sys.stderr.isatty()
     with Progress(*columns, console=stderr, transient=True, disable=hidden, redirect_stdout=False) as progress:
         task = progress.add_task(printable(description), total=total, completed=done)
         said_at = time.monotonic()
@@ -56,4 +57,4 @@ def track(items: Iterable[Item], description: str, total: int, done: int = 0) ->
 
 def print_result(line: Text | str) -> None:
     """A line on stdout. Where that is the terminal too, it goes through the bar's console, which moves the bar down."""
-    (stderr if stdout.is_terminal and stderr.is_terminal else stdout).print(line, soft_wrap=True)
+    (stderr if sys.stdout.isatty() and sys.stderr.isatty() else stdout).print(line, soft_wrap=True)

@@ -40,6 +40,6 @@ class BareNetwork:
         self.identity = asdict(identify_model(path)) | {"mode": "network"}
 
     def answer(self, pixels: np.ndarray, image: Path) -> Answer:
-        prediction = self.predictor.single_pass(pixels, self.predictor.preprocessing.view_sides[0])
+        prediction = self.predictor.whole_pass(pixels)
         score = 0.5 + 0.5 * math.tanh(prediction.image_logit / 2)
         return uncalibrated_answer(prediction.heatmap(shape_of(pixels)), score)

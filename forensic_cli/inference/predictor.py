@@ -8,9 +8,12 @@ import torch
 
 from forensic_cli.errors import CheckpointError
 from forensic_cli.imaging.operations import Shape, blur, resize, resize_map, shape_of
+from forensic_cli.inference.tiles import map_by_tiles
 from forensic_cli.models.checkpoint import Checkpoint
 from forensic_cli.models.device import mixed_precision, to_input
 
+# As multiples of the view's side: the size from which tiles are used, their scale, and their greatest side.
+TILES_FROM, TILE_ZOOM, TILE_SIZE = 2.5, 2, 1.3
 PEAK_SMOOTHING = 0.012  # of the map's side, so that a speck cannot decide the score
 
 
@@ -28,6 +31,10 @@ class Prediction:
         peak = blur(self.logits, PEAK_SMOOTHING * math.sqrt(self.logits.size)).max()
         return (self.image_logit + float(peak)) / 2
 
+    def maps(self, shape: Shape) -> np.ndarray:
+        """The logits and the kinds, as the channels of one array of `shape`."""
+        return np.dstack([resize_map(self.logits, shape), resize_map(self.kinds, shape)])
+
     def heatmap(self, shape: Shape) -> np.ndarray:
         probability = 0.5 + 0.5 * np.tanh(self.logits / 2)
         return resize_map(np.rint(255 * probability).astype(np.uint8), shape)
@@ -40,19 +47,26 @@ class Predictor:
         self.device = device
 
     def predict(self, pixels: np.ndarray) -> Prediction:
-        """`pixels`: H×W×3 uint8 RGB."""
-        views = [self.single_pass(pixels, side) for side in self.preprocessing.view_sides]
-        finest = max((view.logits for view in views), key=np.size).shape
-        return Prediction(
-            np.mean([resize_map(view.logits, finest) for view in views], 0),
-            views[0].kinds,
-            float(np.mean([view.image_logit for view in views])),
-        )
+        """`pixels`: H×W×3 uint8 RGB. A large picture gets the mean of the whole-picture pass and the tiles."""
+        side = self.preprocessing.view_side
+        if not self.preprocessing.tiles or math.prod(shape_of(pixels)) < (TILES_FROM * side) ** 2:
+            return self.whole_pass(pixels)
+        pixels = resize(pixels, self._view_shape(shape_of(pixels), TILE_ZOOM * side))
+        image_logits = []
 
-    def single_pass(self, pixels: np.ndarray, side: int) -> Prediction:
-        return self._run(resize(pixels, self._view_shape(shape_of(pixels), side)))
+        def tile_maps(tile: np.ndarray) -> np.ndarray:
+            prediction = self._run(tile, math.sqrt(math.prod(shape_of(tile))))
+            image_logits.append(prediction.image_logit)
+            return prediction.maps(shape_of(tile))
 
-    def _view_shape(self, shape: Shape, side: int) -> Shape:
+        whole = self.whole_pass(pixels)
+        maps = (whole.maps(shape_of(pixels)) + map_by_tiles(pixels, round(TILE_SIZE * side), tile_maps)) / 2
+        return Prediction(maps[..., 0].copy(), maps[..., 1:], (whole.image_logit + max(image_logits)) / 2)
+
+    def whole_pass(self, pixels: np.ndarray) -> Prediction:
+        return self._run(pixels, self.preprocessing.view_side)
+
+    def _view_shape(self, shape: Shape, side: float) -> Shape:
         """The area of a square of `side`, in the picture's proportions unless those are extreme."""
         stretch = math.sqrt(min(max(shape[0] / shape[1], 1 / 16), 16))
         multiple = self.network.multiple
@@ -60,7 +74,8 @@ class Predictor:
         return rows, columns
 
     @torch.inference_mode()
-    def _run(self, pixels: np.ndarray) -> Prediction:
+    def _run(self, pixels: np.ndarray, side: float) -> Prediction:
+        pixels = resize(pixels, self._view_shape(shape_of(pixels), side))
         with mixed_precision(self.device):
             output = self.network(to_input(pixels[None].copy(), self.preprocessing, self.device))
         if not (output.mask.isfinite().all() and output.image.isfinite().all()):

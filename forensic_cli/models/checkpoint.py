@@ -12,7 +12,7 @@ from torch import Tensor
 
 from forensic_cli.errors import CheckpointError
 from forensic_cli.models.adapters import merge_adapters
-from forensic_cli.models.config import Calibration, Description, first_problem
+from forensic_cli.models.config import Description, Record, first_problem
 from forensic_cli.models.networks import Network, build_network
 from forensic_cli.models.tensor_file import read_tensor_file, write_tensor_file
 
@@ -25,8 +25,9 @@ class Checkpoint:
     network: Network
     description: Description
 
-    def with_calibration(self, calibration: Calibration) -> "Checkpoint":
-        return Checkpoint(self.network, self.description.model_copy(update={"calibration": calibration}))
+    def describing(self, **changes: Record) -> "Checkpoint":
+        """The same network, with parts of its description replaced."""
+        return Checkpoint(self.network, self.description.model_copy(update=changes))
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:

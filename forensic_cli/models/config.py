@@ -1,6 +1,6 @@
 """What a checkpoint records about its network. Free of torch, so the command line can list the choices."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -65,8 +65,8 @@ class Preprocessing(Record):
 
     mean: tuple[float, float, float] = (0.485, 0.456, 0.406)  # RGB, on a 0..1 scale
     std: tuple[float, float, float] = (0.229, 0.224, 0.225)
-    # The whole picture is shown once per entry, scaled to the area of a square of that side.
-    view_sides: tuple[Annotated[int, Field(ge=32, le=8192)], ...] = Field(default=(448,), min_length=1)
+    view_side: int = Field(default=448, ge=64, le=4096)  # the whole picture is scaled to the area of this square
+    tiles: bool = True  # large pictures are also seen in tiles, at twice that scale
 
 
 class Calibration(Record):

@@ -1,6 +1,5 @@
 """Splicing: part of another photo is pasted in."""
 
-
 import cv2
 import numpy as np
 

@@ -30,17 +30,21 @@ class Learner:
         self.optimiser = _optimiser(network, settings)
         self.scaler = torch.GradScaler(enabled=mixed_precision(device).fast_dtype == torch.float16)
 
-    def learn(self, loss: Tensor, step: int) -> None:
+    def learn(self, loss: Tensor, step: int) -> bool:
+        """False, with the weights untouched, if the gradient is not finite."""
         self.network.zero_grad()
         self.scaler.scale(loss).backward()
         self.scaler.unscale_(self.optimiser)
-        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        norm = nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
+        if not norm.isfinite() and not self.scaler.is_enabled():  # float16 overflows by design, and its scaler copes
+            return False
         factor = learning_rate_factor(step, self.steps) if self.settings.schedule == "decay" else 1
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * factor
         self.scaler.step(self.optimiser)
         self.scaler.update()
         self._update_average(min(self.settings.averaging, (step - 1) / (step + 9)))
+        return True
 
     @torch.no_grad()
     def _update_average(self, decay: float) -> None:

@@ -61,7 +61,9 @@ class Training:
             for side in (settings.crop, settings.final_crop or settings.crop)
         )
         self.sources = open_sources(settings, crop, track)
-        self.preprocessing = Preprocessing(view_sides=(max(self.sources.view_side, self.final_crop),))
+        self.preprocessing = Preprocessing(
+            view_side=max(self.sources.view_side, self.final_crop), tiles=bool(settings.photos)
+        )
         self.stride = settings.batch_size * processes.count
         self.steps = settings.steps or math.ceil((settings.epochs or 1) * self.sources.epoch_size / self.stride)
         self.learner = Learner(network, settings, self.steps, processes.device)
@@ -117,10 +119,12 @@ class Training:
             output = shared(batch.pictures)
         terms = {name: values.mean() for name, values in self.objective.terms(output, batch, step).items()}
         means = self.processes.mean(torch.stack(list(terms.values())))
-        if not means.isfinite().all():
+        loss = terms["loss"] + KIND_WEIGHT * kind_loss(output, batch).mean()
+        if not (means.isfinite().all() and self.learner.learn(loss, step)):
             kept = f"{self.out} is the last good checkpoint" if self.out.exists() else "no checkpoint was written yet"
-            raise TrainingError(f"the loss is not finite at step {step} ({kept}): try lower learning rates")
-        self.learner.learn(terms["loss"] + KIND_WEIGHT * kind_loss(output, batch).mean(), step)
+            raise TrainingError(
+                f"the loss or its gradient is not finite at step {step} ({kept}): try lower learning rates"
+            )
         self.objective.after_update(batch, step)
         return dict(zip(terms, means.tolist(), strict=True))
 
@@ -157,4 +161,4 @@ class Training:
         scores = score_authentic(
             Predictor(checkpoint, self.processes.device), self.track(photos, "Calibrating", len(photos))
         )
-        save_checkpoint(self.out, checkpoint.with_calibration(fit_calibration(scores)))
+        save_checkpoint(self.out, checkpoint.describing(calibration=fit_calibration(scores)))

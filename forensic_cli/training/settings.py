@@ -36,8 +36,8 @@ class TrainingSettings(Record):
     validation_data: Path | None = _setting(None, DATA, "A labelled dataset to validate on.")
     held_out: float = _setting(0.1, DATA, "The share kept back for validation and calibration.", gt=0, lt=1)
     kind: Kind = _setting("all", DATA, "The kind of forgery to learn.")
-    crop: int = _setting(224, DATA, "The side of a training sample, in pixels.", ge=64, le=4096)
-    final_crop: int | None = _setting(None, DATA, "A larger side for the last tenth of the steps.", ge=64, le=4096)
+    crop: int = _setting(224, DATA, "The side of a training sample, in pixels.", ge=64, le=2048)
+    final_crop: int | None = _setting(None, DATA, "A larger side for the last tenth of the steps.", ge=64, le=2048)
 
     arch: Literal["cue-net", "d-net"] = _setting("cue-net", NETWORK, "d-net also brings its paper's optimiser.")
     init: str | None = _setting(None, NETWORK, "Fine-tune this model, whose architecture is then used.")

@@ -15,7 +15,7 @@ from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.datasets.masks import load_example
 from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.imaging.operations import Shape, jpeg_round_trip, resize, resize_mask
-from forensic_cli.kinds import AUTHENTIC, EDIT_KINDS
+from forensic_cli.kinds import AUTHENTIC, EDIT_KINDS, UNKNOWN
 from forensic_cli.progress import Item, Track
 from forensic_cli.synthesis.photos import find_photos
 from forensic_cli.synthesis.synthesiser import Sample, Synthesiser
@@ -129,7 +129,9 @@ def _split_dataset(settings: TrainingSettings, track: Track) -> tuple[list[Examp
 def _usable_examples(path: Path, kind: str, track: Track) -> list[Example]:
     """Read everything once, so that what cannot be learnt from is counted before training starts."""
     dataset = open_dataset(path)
-    wanted = [example for example in dataset.examples if kind == "all" or example.kind in (kind, AUTHENTIC)]
+    kinds = {example.kind for example in dataset.examples}
+    everything = kind == "all" or kinds <= {AUTHENTIC, UNKNOWN}  # where no kind is named, the user's word holds
+    wanted = [example for example in dataset.examples if everything or example.kind in (kind, AUTHENTIC)]
     usable, notes = [], Counter(dataset.notes)
     for example in track(wanted, f"Checking {dataset.name}", len(wanted)):
         try:
@@ -144,7 +146,6 @@ def _usable_examples(path: Path, kind: str, track: Track) -> list[Example]:
         log.warning("%s: %s", dataset.name, line)
     forged = sum(example.forged for example in usable)
     if not forged:
-        kinds = ", ".join(sorted({example.kind for example in dataset.examples}))
-        raise DatasetError(f"{path} has no forgery with a usable mask for --kind {kind} (its kinds: {kinds})")
+        raise DatasetError(f"{path} has no usable forgery for --kind {kind} (its kinds: {', '.join(sorted(kinds))})")
     log.info("%s: using %d forged and %d authentic images", dataset.name, forged, len(usable) - forged)
     return usable

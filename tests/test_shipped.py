@@ -1,0 +1,51 @@
+"""The weights that users get."""
+
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import read
+
+from forensic_cli import Analyzer
+from forensic_cli.evaluation.metrics import overlap
+from forensic_cli.imaging.operations import jpeg_round_trip, resize, resize_mask
+
+EXAMPLE = Path(__file__).parents[1] / "docs/example"
+
+
+@pytest.fixture(scope="module")
+def analyzer():
+    return Analyzer(device="cpu")
+
+
+def test_the_edit_is_found(forensic):
+    outcome = forensic("detect", EXAMPLE / "edited.jpg", "--mask", "out.png", "--json")
+    assert outcome.records[0]["verdict"] == "forged"
+    assert overlap(read("out.png") > 0, read(EXAMPLE / "true-mask.png") > 0).f1 > 0.8
+
+
+def test_its_original_is_cleared(forensic):
+    outcome = forensic("detect", EXAMPLE / "original.jpg", "--mask", "out.png", "--json")
+    assert outcome.records[0]["verdict"] == "no-evidence"
+    assert not read("out.png").any()
+
+
+@pytest.mark.parametrize("shape", [(280, 420), (1200, 1800)])
+def test_both_hold_after_resizing_and_jpeg(analyzer, shape):
+    edited, original = (
+        analyzer.detect(jpeg_round_trip(resize(read(EXAMPLE / name), shape), 75))
+        for name in ("edited.jpg", "original.jpg")
+    )
+    assert overlap(edited.mask, resize_mask(read(EXAMPLE / "true-mask.png") > 0, shape)).f1 > 0.7
+    assert original.verdict != "forged"
+
+
+def test_enough_photos_stand_behind_the_thresholds(analyzer):
+    assert analyzer.calibration.photos >= 500
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_gpu_agrees_with_the_cpu(analyzer):
+    on_cpu, on_gpu = (each.detect(EXAMPLE / "edited.jpg") for each in (analyzer, Analyzer(device="cuda")))
+    assert on_gpu.score == pytest.approx(on_cpu.score, abs=0.05)
+    assert overlap(on_gpu.mask, on_cpu.mask).iou > 0.95
