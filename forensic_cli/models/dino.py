@@ -15,6 +15,21 @@ DETAIL_WIDTH = 32
 DETAIL_GAIN = 0.02  # DINOv2's tokens are about this small; louder details would drown them
 
 
+def _attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    if query.device.type != "cpu" or query.dtype != torch.bfloat16:
+        return F.scaled_dot_product_attention(query, key, value)
+    # Here plain products take under half the time of the fused kernel. Head by head, they stay in the cache.
+    heads = zip((query * query.shape[-1] ** -0.5).unbind(1), key.unbind(1), value.unbind(1), strict=True)
+    return torch.stack([(q @ k.mT).softmax(-1) @ v for q, k, v in heads], 1)
+
+
+def _sum_3x3(maps: Tensor) -> Tensor:
+    """Several times faster than avg_pool2d on three channels."""
+    padded = F.pad(maps, (1, 1, 1, 1))
+    rows = padded[..., :-2, :] + padded[..., 1:-1, :] + padded[..., 2:, :]
+    return rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]
+
+
 class Block(nn.Module):
     """A pre-norm transformer block. DINOv2's layer scales are folded into `proj` and `fc2`."""
 
@@ -29,12 +44,7 @@ class Block(nn.Module):
 
     def forward(self, tokens: Tensor) -> Tensor:
         query, key, value = self.qkv(self.norm1(tokens)).unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-        if query.device.type == "cpu" and query.dtype == torch.bfloat16:
-            # Here two plain products take less than half the time of the fused kernel.
-            mixed = (query * query.shape[-1] ** -0.5 @ key.mT).softmax(-1) @ value
-        else:
-            mixed = F.scaled_dot_product_attention(query, key, value)
-        tokens = tokens + self.proj(mixed.transpose(1, 2).flatten(2))
+        tokens = tokens + self.proj(_attend(query, key, value).transpose(1, 2).flatten(2))
         return tokens + self.fc2(F.gelu(self.fc1(self.norm2(tokens))))
 
 
@@ -50,7 +60,7 @@ class DetailStem(nn.Module):
         )
 
     def forward(self, pictures: Tensor) -> Tensor:
-        residual = pictures - F.avg_pool2d(pictures, 3, 1, 1, count_include_pad=False)
+        residual = pictures - _sum_3x3(pictures) / _sum_3x3(torch.ones_like(pictures[:1, :1]))
         # tanh keeps strong edges from drowning the grain.
         return self.layers(torch.cat([pictures, torch.tanh(8 * residual)], 1))
 
