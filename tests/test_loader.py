@@ -98,6 +98,13 @@ def test_truncated_files_are_refused(photo, format_):
         load_picture(content[: len(content) // 2])
 
 
+def test_a_tiled_heic_that_lost_tiles_is_refused(photo):
+    content = encode(np.tile(photo, (2, 2, 1)), "HEIF", tile_size=128)
+    assert load_picture(content).pixels.shape == (320, 480, 3)
+    with pytest.raises(ImageError, match="ends within"):
+        load_picture(content[:-2000])
+
+
 @pytest.mark.parametrize(("content", "cause"), [(b"", "empty"), (b"<html>Not found</html>", "not an image")])
 def test_non_images_are_named(content, cause):
     with pytest.raises(ImageError, match=cause):

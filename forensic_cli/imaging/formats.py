@@ -1,6 +1,8 @@
 """Recognising image files by their first bytes."""
 
+import io
 import re
+import struct
 from pathlib import Path
 from typing import BinaryIO
 
@@ -56,6 +58,21 @@ def why_unidentified(file: BinaryIO) -> str:
     if name == "TIFF" and _is_float_tiff(file):
         return FLOAT_TIFF
     return f"damaged, truncated or unsupported {name} file"
+
+
+def boxes_overrun(file: BinaryIO) -> bool:
+    """Whether a HEIC or AVIF file ends before its picture data does. libheif would leave the lost tiles blank."""
+    size, start = file.seek(0, io.SEEK_END), 0
+    while start + 16 <= size:
+        file.seek(start)
+        length, name, long_length = struct.unpack(">I4sQ", file.read(16))
+        length = long_length if length == 1 else length
+        if start + length > size:
+            return name == b"mdat"  # other overruns are makers' trailers, not boxes
+        if length < 8:
+            break
+        start += length
+    return False
 
 
 def _starts_like_image(path: Path) -> bool:

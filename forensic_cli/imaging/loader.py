@@ -1,10 +1,11 @@
 """The one loader: any supported file to upright 8-bit RGB."""
 
+import ctypes
 import hashlib
 import io
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -15,7 +16,7 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from forensic_cli.errors import ImageError, reason
 from forensic_cli.imaging.colour import to_rgb
-from forensic_cli.imaging.formats import PILLOW_FORMATS, why_unidentified
+from forensic_cli.imaging.formats import PILLOW_FORMATS, boxes_overrun, why_unidentified
 from forensic_cli.imaging.hdr import is_pq, tone_map
 
 PIXEL_LIMIT = 250_000_000
@@ -23,6 +24,8 @@ PIXEL_LIMIT = 250_000_000
 pillow_heif.register_heif_opener()
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, PIXEL_LIMIT)  # Pillow's own limit refuses 200 MP phones
+with suppress(AttributeError, OSError):  # libtiff prints what Pillow then raises; not every build lets us stop it
+    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,8 @@ def _opened(source: Path | bytes) -> Iterator[tuple[BinaryIO, Image.Image]]:
                 raise ImageError(why_unidentified(file)) from None
             if image.width * image.height >= PIXEL_LIMIT:
                 raise ImageError(f"too large at {image.width}×{image.height}: {limit}")
+            if image.format in ("HEIF", "AVIF") and boxes_overrun(file):
+                raise ImageError("damaged or truncated image: the file ends within its picture data")
             yield file, image
     except ImageError:
         raise

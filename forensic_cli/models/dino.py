@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from forensic_cli.models.adapters import AdaptedLinear
-from forensic_cli.models.layers import conv_bn_relu
+from forensic_cli.models.layers import average_to, conv_bn_relu
 
 PATCH = 14
 WIDTH = 384
@@ -101,7 +101,7 @@ class DinoEncoder(nn.Module):
         detail = self.detail(pictures)
         grid = self.patches(pictures)
         rows, columns = grid.shape[-2:]
-        grid = grid + DETAIL_GAIN * self.detail_to_tokens(F.adaptive_avg_pool2d(detail, (2 * rows, 2 * columns)))
+        grid = grid + DETAIL_GAIN * self.detail_to_tokens(average_to(detail, 2 * rows, 2 * columns))
         grid = grid + F.interpolate(self.positions, (rows, columns), mode="bicubic", align_corners=False)
         tokens = torch.cat([self.class_token.expand(len(grid), -1, -1), grid.flatten(2).mT], 1)
         tapped = []

@@ -24,6 +24,12 @@ def conv_bn_relu(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) ->
     )
 
 
+def average_to(maps: Tensor, rows: int, columns: int) -> Tensor:
+    # MPS pools only to sizes that divide the input's.
+    pooled = F.adaptive_avg_pool2d(maps.cpu() if maps.device.type == "mps" else maps, (rows, columns))
+    return pooled.to(maps.device)
+
+
 def resize_like(maps: Tensor, reference: Tensor) -> Tensor:
     if maps.shape[-2:] == reference.shape[-2:]:
         return maps

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from forensic_cli.models.layers import conv_bn_relu, resize_like
+from forensic_cli.models.layers import average_to, conv_bn_relu, resize_like
 
 POOLING_BINS = (1, 2, 4, 6)
 
@@ -20,7 +20,7 @@ class PyramidPooling(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         pooled = [
-            resize_like(F.relu(branch(F.adaptive_avg_pool2d(maps, bins))), maps)
+            resize_like(F.relu(branch(average_to(maps, bins, bins))), maps)
             for branch, bins in zip(self.branches, POOLING_BINS, strict=True)
         ]
         return self.merge(torch.cat([maps, *pooled], 1))

@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from forensic_cli.models.layers import Output, resize_like
+from forensic_cli.models.layers import Output, average_to, resize_like
 from forensic_cli.training.batches import Batch
 
 AUTHENTIC_PIXEL_WEIGHT, FORGED_PIXEL_WEIGHT = 0.5, 2.5
@@ -42,7 +42,7 @@ def soft_loss(output: Output, mask: Tensor, image: Tensor, bce_weight: float, va
 
 def kind_loss(output: Output, batch: Batch) -> Tensor:
     """Cross-entropy of the kind over edited places; zero where the kind is not known."""
-    edited = F.adaptive_avg_pool2d(batch.masks, (output.kind.shape[2], output.kind.shape[3]))
+    edited = average_to(batch.masks, *output.kind.shape[2:])
     logits = (output.kind * edited).sum((2, 3)) / edited.sum((2, 3)).clamp(min=1e-6)
     return F.cross_entropy(logits, batch.kinds, ignore_index=-1, reduction="none")
 
