@@ -30,7 +30,7 @@ def test_its_original_is_cleared(forensic):
     assert not read("out.png").any()
 
 
-@pytest.mark.parametrize("shape", [(280, 420), (1200, 1800)])
+@pytest.mark.parametrize("shape", [(210, 316), (1200, 1804)])
 def test_both_hold_after_resizing_and_jpeg(analyzer, shape):
     edited, original = (
         analyzer.detect(jpeg_round_trip(resize(read(EXAMPLE / name), shape), 75))

@@ -1,4 +1,4 @@
-"""Make the bundled example with the synthesiser's cut and paste: a cat's eye in an espresso.
+"""Make the bundled example with the synthesiser's cut and paste: an espresso in front of a cat.
 
 Both photos ship with scikit-image under CC0: the coffee is by Rachel Michetti, the cat by Stefan van der Walt.
 """
@@ -16,10 +16,10 @@ from forensic_cli.synthesis.cutouts import Placement, cut_out
 here = Path(__file__).parent
 rng = np.random.default_rng(0)
 coffee, cat = data.coffee(), data.chelsea()
-eye = np.zeros(shape_of(cat), bool)
-eye[draw.ellipse(114, 170, 36, 46, rotation=-0.45)] = True
-layer, mask = cut_out(rng, cat, eye, shape_of(coffee), Placement(scale=1.1, foot=(288, 184)), mirror=False)
+cup = np.zeros(shape_of(coffee), bool)
+cup[draw.ellipse(228, 278, 160, 202)] = cup[draw.ellipse(112, 290, 95, 116)] = True  # the saucer and the rim
+layer, mask = cut_out(rng, coffee, cup, shape_of(cat), Placement(scale=0.36, foot=(90, 295)), mirror=False)
 
-write_atomically(here / "original.jpg", encode(coffee, "JPEG", quality=90))
-write_atomically(here / "edited.jpg", encode(paste(rng, coffee, layer, mask), "JPEG", quality=90))
+write_atomically(here / "original.jpg", encode(cat, "JPEG", quality=90))
+write_atomically(here / "edited.jpg", encode(paste(rng, cat, layer, mask), "JPEG", quality=90))
 write_atomically(here / "true-mask.png", encode_png(mask))
