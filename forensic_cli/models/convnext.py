@@ -4,6 +4,8 @@ from typing import Any
 
 from torch import Tensor, nn
 
+from forensic_cli.errors import ForensicError, reason
+
 
 class ConvNextEncoder(nn.Module):
     """Maps at strides 4, 8, 16 and 32."""
@@ -11,7 +13,10 @@ class ConvNextEncoder(nn.Module):
     multiple = 32
 
     def __init__(self, name: str) -> None:
-        import timm  # takes seconds to import, and only this encoder needs it
+        try:
+            import timm  # takes seconds to import, and only this encoder needs it
+        except RuntimeError as error:
+            raise ForensicError(f"ConvNeXt needs torch and torchvision of the same build: {reason(error)}") from error
 
         super().__init__()
         network: Any = timm.create_model(name.replace("-", "_"))
