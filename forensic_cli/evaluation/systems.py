@@ -1,6 +1,5 @@
 """Our own models, as things to benchmark."""
 
-import math
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import numpy as np
 from forensic_cli.api import Analyzer, identify_model
 from forensic_cli.evaluation.answers import Answer, System, uncalibrated_answer
 from forensic_cli.imaging.operations import shape_of
-from forensic_cli.inference.predictor import Predictor
+from forensic_cli.inference.predictor import Predictor, sigmoid
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import choose_device
 from forensic_cli.models.shipped import locate_model
@@ -41,5 +40,5 @@ class BareNetwork:
 
     def answer(self, pixels: np.ndarray, image: Path) -> Answer:
         prediction = self.predictor.whole_pass(pixels)
-        score = 0.5 + 0.5 * math.tanh(prediction.image_logit / 2)
+        score = float(sigmoid(prediction.image_logit))
         return uncalibrated_answer(prediction.heatmap(shape_of(pixels)), score)

@@ -12,7 +12,7 @@ from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.imaging.content import why_unjudgeable
 from forensic_cli.imaging.loader import load_picture
 from forensic_cli.imaging.operations import jpeg_round_trip, shape_of, shrink_to
-from forensic_cli.inference.predictor import Predictor
+from forensic_cli.inference.predictor import Predictor, sigmoid
 from forensic_cli.models.config import Calibration
 from forensic_cli.results import Verdict
 
@@ -27,7 +27,7 @@ def judge(calibration: Calibration, raw_score: float) -> tuple[Verdict, float]:
     """The score is 1/11 at the `inconclusive` threshold and 1/2 at `forged`: tenfold odds for a tenth of the alarms."""
     gap = max(calibration.forged - calibration.inconclusive, 1e-3)
     log_odds = math.log(INCONCLUSIVE_RATE / FORGED_RATE) * (raw_score - calibration.forged) / gap
-    score = 0.5 + 0.5 * math.tanh(log_odds / 2)
+    score = float(sigmoid(log_odds))
     if raw_score > calibration.forged and calibration.photos >= PHOTOS_TO_ACCUSE:
         return Verdict.FORGED, score
     if calibration.photos < PHOTOS_TO_ACCUSE:

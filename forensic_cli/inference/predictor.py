@@ -17,6 +17,11 @@ TILES_FROM, TILE_ZOOM, TILE_SIZE = 2.5, 2, 1.3
 PEAK_SMOOTHING = 0.012  # of the map's side, so that a speck cannot decide the score
 
 
+def sigmoid(logits: np.ndarray | float) -> np.ndarray:
+    """Through tanh, which cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(logits / 2)
+
+
 @dataclass(frozen=True)
 class Prediction:
     """Maps cover the whole picture, at a resolution of their own."""
@@ -36,8 +41,7 @@ class Prediction:
         return np.dstack([resize_map(self.logits, shape), resize_map(self.kinds, shape)])
 
     def heatmap(self, shape: Shape) -> np.ndarray:
-        probability = 0.5 + 0.5 * np.tanh(self.logits / 2)
-        return resize_map(np.rint(255 * probability).astype(np.uint8), shape)
+        return resize_map(np.rint(255 * sigmoid(self.logits)).astype(np.uint8), shape)
 
 
 class Predictor:

@@ -59,20 +59,16 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources
     return Sources(training, validation, epoch_size, min(available, settings.validation_samples), authentic, view_side)
 
 
-@dataclass(frozen=True)
 class Enlarging:
     """A source whose samples take `shape` from `start` on. Most is learnt as well, and faster, from small ones."""
 
-    source: "Synthesiser | LabelledSource"
-    start: int
-    shape: Shape
+    def __init__(self, source: "Synthesiser | LabelledSource", start: int, shape: Shape) -> None:
+        self.source, self.start = source, start
+        self.larger = copy.copy(source)
+        self.larger.shape = shape
 
     def __getitem__(self, index: int) -> Sample:
-        if index < self.start:
-            return self.source[index]
-        larger = copy.copy(self.source)
-        larger.shape = self.shape
-        return larger[index]
+        return (self.source if index < self.start else self.larger)[index]
 
 
 def hold_out(items: Sequence[Item], share: float, path: Callable[[Item], Path]) -> tuple[list[Item], list[Item]]:
