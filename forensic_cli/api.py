@@ -1,46 +1,39 @@
 """The Python interface: load a model once, analyse many pictures."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from forensic_cli.cues.examination import CUES, Examination, examine, traces_in
 from forensic_cli.errors import CheckpointError, ImageError
-from forensic_cli.files import sha256_of
 from forensic_cli.imaging.content import why_unjudgeable
 from forensic_cli.imaging.loader import Picture, load_picture
 from forensic_cli.imaging.operations import shape_of
-from forensic_cli.inference.calibration import judge
-from forensic_cli.inference.predictor import Predictor
+from forensic_cli.inference.conclusion import conclude
+from forensic_cli.inference.engine import Engine
+from forensic_cli.inference.fusion import NETWORK
+from forensic_cli.inference.prediction import Prediction, sigmoid, to_heatmap
+from forensic_cli.inference.predictor import Predictor, RunNetwork
 from forensic_cli.inference.regions import find_regions, suspect_mask
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import choose_device
-from forensic_cli.models.shipped import DEFAULT_MODEL, locate_model
-from forensic_cli.results import MARKED, Evidence, Finding, ModelIdentity, Result, Verdict
+from forensic_cli.models.shipped import DEFAULT_MODEL, identify_model, locate_model
+from forensic_cli.provenance.reader import read_provenance
+from forensic_cli.results import MARKED, Evidence, Finding, Result, Verdict
 
 # A path, a file's bytes, or an H×W×3 uint8 RGB array.
 ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Picture
-
-_EVIDENCE = {
-    Verdict.FORGED: Evidence(
-        Finding.FOUND,
-        "Part of the picture looks pasted in or retouched. About 1 honest photo in 100 looks this suspect.",
-    ),
-    Verdict.INCONCLUSIVE: Evidence(
-        Finding.FOUND,
-        "Part of the picture looks unusual, but so does about 1 honest photo in 10. This alone shows nothing.",
-    ),
-    Verdict.NO_EVIDENCE: Evidence(
-        Finding.NOT_FOUND, "Nothing stands out more than in honest photos. A careful edit can still go unseen."
-    ),
-}
 
 
 class Analyzer:
     """`model` is the name of a shipped model or a checkpoint's path; `device` is auto, cpu, cuda or mps."""
 
-    def __init__(self, model: str | Path = DEFAULT_MODEL, device: str = "auto") -> None:
+    def __init__(
+        self, model: str | Path = DEFAULT_MODEL, device: str = "auto", *, _shared_gpu: RunNetwork | None = None
+    ) -> None:
         self.model_path = locate_model(model)
         checkpoint = load_checkpoint(self.model_path)
         if checkpoint.description.calibration is None:
@@ -50,17 +43,22 @@ class Analyzer:
             )
         self.calibration = checkpoint.description.calibration
         self.model = identify_model(self.model_path)
-        self._predictor = Predictor(checkpoint, choose_device(device))
+        chosen = choose_device(device)
+        self._overlap = chosen.type != "cpu" or _shared_gpu is not None
+        self._predictor = Predictor(checkpoint, _shared_gpu or Engine(checkpoint, chosen))
 
-    def detect(self, image: ImageSource) -> Result:
-        """The verdict, with a mask that is empty exactly when the verdict is `no-evidence`."""
-        return self._analyse(_as_picture(image), follow_verdict=True)
+    def detect(self, image: ImageSource, mark_source: bool = False, gps: bool = False) -> Result:
+        """The verdict, with a mask that is empty exactly when the verdict is `no-evidence`.
 
-    def localize(self, image: ImageSource) -> Result:
+        `mark_source` marks a copy's source too, and `gps` adds the photo's position to its provenance.
+        """
+        return self._analyse(_as_picture(image), mark_source, gps, follow_verdict=True)
+
+    def localize(self, image: ImageSource, mark_source: bool = False, gps: bool = False) -> Result:
         """Where the edit would be, whatever the verdict: the mask is the heatmap at 0.5."""
-        return self._analyse(_as_picture(image), follow_verdict=False)
+        return self._analyse(_as_picture(image), mark_source, gps, follow_verdict=False)
 
-    def _analyse(self, picture: Picture, follow_verdict: bool) -> Result:
+    def _analyse(self, picture: Picture, mark_source: bool, gps: bool, follow_verdict: bool) -> Result:
         shape = shape_of(picture.pixels)
         blank = Result(
             verdict=Verdict.NO_EVIDENCE,
@@ -68,30 +66,42 @@ class Analyzer:
             heatmap=np.zeros(shape, np.uint8),
             mask=np.zeros(shape, bool),
             regions=[],
+            copies=[],
             evidence={},
+            views={},
+            provenance=read_provenance(picture, gps),
             model=self.model,
             sha256=picture.sha256,
             frame=picture.frame,
             frames=picture.frames,
         )
         if why := why_unjudgeable(picture.pixels):
-            return replace(blank, evidence={"network": Evidence(Finding.NOT_APPLICABLE, why)})
-        prediction = self._predictor.predict(picture.pixels)
-        verdict, score = judge(self.calibration, prediction.raw_score)
-        heatmap = prediction.heatmap(shape)
+            return replace(blank, evidence=dict.fromkeys((NETWORK, *CUES), Evidence(Finding.NOT_APPLICABLE, why)))
+        prediction, examination = self._look(picture)
+        verdict, score, marking, evidence = conclude(self.calibration, prediction, examination, shape, mark_source)
+        heatmap = to_heatmap(marking.logits, shape)
         if not follow_verdict:
             mask = heatmap >= MARKED
         else:
             mask = blank.mask if verdict is Verdict.NO_EVIDENCE else suspect_mask(heatmap)
-        regions = find_regions(mask, heatmap, prediction.kinds)
-        evidence = {"network": _EVIDENCE[verdict]}
         return replace(
-            blank, verdict=verdict, score=score, heatmap=heatmap, mask=mask, regions=regions, evidence=evidence
+            blank,
+            verdict=verdict,
+            score=score,
+            heatmap=heatmap,
+            mask=mask,
+            regions=find_regions(mask, heatmap, prediction.kinds, marking.cloned),
+            copies=marking.copies,
+            evidence=evidence,
+            views={NETWORK: sigmoid(prediction.logits)} | {n: t.view for n, t in traces_in(examination).items()},
         )
 
-
-def identify_model(path: Path) -> ModelIdentity:
-    return ModelIdentity(path.stem, sha256_of(path))
+    def _look(self, picture: Picture) -> tuple[Prediction, Examination]:
+        if not self._overlap:
+            return self._predictor.predict(picture.pixels), examine(picture)
+        with ThreadPoolExecutor(1) as beside:  # the cues use the CPU while the network uses the GPU
+            examination = beside.submit(examine, picture)
+            return self._predictor.predict(picture.pixels), examination.result()
 
 
 def _as_picture(image: ImageSource) -> Picture:

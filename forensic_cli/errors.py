@@ -25,6 +25,10 @@ class OutputError(ForensicError):
     """A result could not be written."""
 
 
+class DiskFullError(OutputError):
+    """Nor can any later one."""
+
+
 class TrainingError(ForensicError):
     """A training run cannot go on."""
 

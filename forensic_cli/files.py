@@ -1,6 +1,7 @@
 """Writing files so that a crash never leaves half of one."""
 
 import csv
+import errno
 import hashlib
 import io
 import json
@@ -8,29 +9,69 @@ import os
 import tempfile
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from forensic_cli.errors import OutputError, UsageError, reason
+from forensic_cli.errors import DiskFullError, OutputError, UsageError, reason
+from forensic_cli.text import inert
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
+    pieces = [data] if isinstance(data, bytes) else data
     partial = path.parent / f".{uuid.uuid4().hex[:12]}.partial"
     try:
         if path.is_char_device() or path.is_fifo():  # renaming would replace /dev/null itself
-            path.write_bytes(data)
+            path.write_bytes(b"".join(pieces))
             return
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("xb") as file:
-                file.write(data)
+                file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
-        raise OutputError(f"cannot write {path}: {reason(error)}") from error
+        raise write_error(path, error) from error
+
+
+def write_error(path: Path, error: OSError) -> OutputError:
+    kind = DiskFullError if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) else OutputError
+    return kind(f"cannot write {path}: {reason(error)}")
+
+
+class LineFile:
+    """A file that grows by whole lines: one that does not fit is taken back."""
+
+    def __init__(self, path: Path, keep: int = 0) -> None:
+        """`keep`: how many of its present bytes stay. Nothing is touched before the first line."""
+        self.path, self.size = path, keep
+        self._file: io.FileIO | None = None
+
+    def append(self, line: bytes) -> None:
+        try:
+            if self._file is None:
+                self._file = io.FileIO(self.path, "a")
+                self._cut()
+            written = 0
+            while written < len(line):
+                written += self._file.write(line[written:])
+        except OSError as error:
+            with suppress(OSError):
+                self._cut()
+            raise write_error(self.path, error) from error
+        self.size += len(line)
+
+    def close(self) -> None:
+        if self._file:
+            with self._file, suppress(OSError):  # pipes and devices cannot be synced
+                os.fsync(self._file.fileno())
+
+    def _cut(self) -> None:
+        if self._file and self.path.is_file():
+            self._file.truncate(self.size)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -45,7 +86,7 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, An
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)
-    writer.writerows([_inert(row[column]) for column in columns] for row in rows)
+    writer.writerows([inert(row[column]) for column in columns] for row in rows)
     write_text(path, text.getvalue())
 
 
@@ -83,8 +124,3 @@ def _identity(file: str | Path | int) -> tuple[int, int] | None:
     except OSError:
         return None
     return status.st_dev, status.st_ino
-
-
-def _inert(cell: Any) -> Any:
-    """Keep a spreadsheet from running a file name as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

@@ -1,13 +1,18 @@
 """What an analysis returns."""
 
+from __future__ import annotations
+
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+if TYPE_CHECKING:  # `--help` imports this module
+    import numpy as np
 
 SCHEMA = 1
 MARKED = 128  # the heatmap level from which a pixel's probability is at least 0.5
+
+Box = tuple[int, int, int, int]  # left, top, right, bottom; right and bottom are exclusive
 
 
 class Verdict(StrEnum):
@@ -22,18 +27,61 @@ class Finding(StrEnum):
     NOT_APPLICABLE = "not-applicable"
 
 
+class ThumbnailStatus(StrEnum):
+    NONE = "none"
+    MATCHES = "matches"
+    DIFFERS = "differs"
+
+
+class CredentialStatus(StrEnum):
+    NONE = "none"
+    VALID_UNTRUSTED = "valid-untrusted"
+    INVALID = "invalid"
+    REMOTE = "remote"
+    UNREADABLE = "unreadable"
+
+
 @dataclass(frozen=True)
 class Region:
-    box: tuple[int, int, int, int]  # left, top, right, bottom in upright pixels; right and bottom are exclusive
+    box: Box  # in upright pixels
     area: int  # pixels
     score: float  # the mean of the heatmap inside, 0..1
     kind: str  # the likeliest of splice, copy-move and inpaint, or unknown
 
 
 @dataclass(frozen=True)
+class Copy:
+    source: Box
+    target: Box
+    directed: bool  # False where the two cannot be told apart
+
+
+@dataclass(frozen=True)
 class Evidence:
     status: Finding
     summary: str  # a sentence for a non-expert
+    error: str | None = None  # why the cue failed, if it did
+
+
+@dataclass(frozen=True)
+class Credentials:
+    status: CredentialStatus
+    signer: str | None = None
+    generator: str | None = None
+    problems: list[str] = field(default_factory=list)  # C2PA's validation codes
+
+
+@dataclass(frozen=True)
+class Provenance:
+    camera: str | None = None
+    taken: str | None = None
+    modified: str | None = None
+    software: list[str] = field(default_factory=list)
+    declared_ai: str | None = None
+    thumbnail: ThumbnailStatus = ThumbnailStatus.NONE
+    c2pa: Credentials = Credentials(CredentialStatus.NONE)
+    gps: tuple[float, float] | None = None  # degrees north and east; only on request
+    metadata_damaged: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,7 +97,10 @@ class Result:
     heatmap: np.ndarray = field(repr=False)  # H×W uint8: each pixel's probability of being edited, times 255
     mask: np.ndarray = field(repr=False)  # H×W bool
     regions: list[Region]  # of the mask, largest first
+    copies: list[Copy]
     evidence: dict[str, Evidence]  # by cue
+    views: dict[str, np.ndarray] = field(repr=False)  # by cue, a coarse 0..1 map of what it saw
+    provenance: Provenance
     model: ModelIdentity
     sha256: str | None  # of the file; None for an array
     frame: int  # the frame analysed, counted from 1
@@ -64,26 +115,30 @@ class Result:
         return self.mask.shape[0]
 
 
-def error_record(path: str, model: ModelIdentity, error: str | None) -> dict[str, Any]:
-    """The JSON record of a file that was not analysed. It has every key that any other record has."""
+def error_record(path: str, about: dict[str, Any], error: str | None) -> dict[str, Any]:
+    """The JSON record of a file that was not analysed, with every key. `about` has the `model` and the `tool`."""
     return {
         "schema": SCHEMA,
         "path": path,
         **dict.fromkeys(("sha256", "width", "height", "frame", "frames", "verdict", "score")),
         "regions": [],
+        "copies": [],
         "evidence": {},
+        "provenance": None,
         "files": dict.fromkeys(("mask", "heatmap", "overlay")),
-        "model": asdict(model),
+        **about,
         "error": error,
     }
 
 
-def result_record(path: str, result: Result, files: dict[str, str]) -> dict[str, Any]:
-    record = error_record(path, result.model, None)
+def result_record(path: str, about: dict[str, Any], result: Result, files: dict[str, str]) -> dict[str, Any]:
+    record = error_record(path, about, None)
     plain = ("sha256", "width", "height", "frame", "frames", "verdict", "score")
     return record | {
         **{key: getattr(result, key) for key in plain},
         "regions": [asdict(region) for region in result.regions],
+        "copies": [asdict(copy) for copy in result.copies],
         "evidence": {cue: asdict(evidence) for cue, evidence in result.evidence.items()},
+        "provenance": asdict(result.provenance),
         "files": record["files"] | files,
     }

@@ -10,7 +10,7 @@ from skimage import data
 
 from forensic_cli.cli.main import run
 from forensic_cli.models.checkpoint import Checkpoint, save_checkpoint
-from forensic_cli.models.config import Calibration, CueNetConfig, Description, Preprocessing
+from forensic_cli.models.config import Calibration, CueNetConfig, Description, Preprocessing, Thresholds
 from forensic_cli.models.cue_net import CueNet
 
 
@@ -68,7 +68,8 @@ def make_model(tmp_path_factory):
         torch.manual_seed(0)
         network = CueNet(CueNetConfig(blocks=4, width=8)).eval()
         torch.nn.init.constant_(network.mask_head.bias, mask_bias)
-        calibration = Calibration(inconclusive=inconclusive, forged=forged, photos=500, pictures=2000)
+        fused = Thresholds(inconclusive=inconclusive, forged=forged)
+        calibration = Calibration(network=Thresholds(inconclusive=3, forged=5), fused=fused, photos=500, pictures=2000)
         description = Description(
             architecture=network.config,
             preprocessing=Preprocessing(view_side=84),

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -20,3 +21,17 @@ def box(shape, top, left, height, width):
 
 def difference(first, second):
     return np.abs(first.astype(float) - second).mean()
+
+
+def grainy(pixels, sigma=3, seed=0):
+    return np.rint(pixels + np.random.default_rng(seed).normal(0, sigma, pixels.shape)).clip(1, 254).astype(np.uint8)
+
+
+def cloned(pixels, source, shift, angle=0, scale=1, mirror=False):
+    """The picture with the mask `source` pasted at `shift` (x, y) from its place, and the copy's mask."""
+    centre = np.argwhere(source).mean(0)[::-1].round()
+    linear = cv2.getRotationMatrix2D((0, 0), angle, scale)[:, :2] * (-1 if mirror else 1, 1)
+    move = np.column_stack([linear, centre + shift - linear @ centre])
+    target = cv2.warpAffine(source * np.uint8(255), move, source.shape[::-1]) > 127
+    layer = cv2.warpAffine(pixels, move, source.shape[::-1], flags=cv2.INTER_CUBIC)
+    return np.where(target[..., None], layer, pixels), target

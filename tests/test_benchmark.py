@@ -122,8 +122,8 @@ def test_memory_does_not_grow_with_the_dataset(tmp_path, photo):
     class Red:
         identity = ()
 
-        def answer(self, pixels, image):
-            return uncalibrated_answer(pixels[..., 0].copy(), 0.5)
+        def answer(self, picture, image, mark_source):
+            return uncalibrated_answer(picture.pixels[..., 0].copy(), 0.5)
 
     large = np.tile(photo, (5, 4, 1))
     example = Example(save(tmp_path / "a.jpg", large), "splice", save(tmp_path / "m.png", large[..., 1] > 99))

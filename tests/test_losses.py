@@ -8,7 +8,7 @@ from helpers import box
 
 from forensic_cli.models.layers import Output
 from forensic_cli.training.batches import Batch
-from forensic_cli.training.losses import edge_label, hard_loss, soft_loss
+from forensic_cli.training.losses import d_net_loss, edge_label, hard_loss, soft_loss
 
 
 def batch_of(*masks):
@@ -26,6 +26,13 @@ def test_the_hard_loss_of_a_network_that_says_one_half():
     dice = 1 - 2 * 256 / (256 + 512)
     edge = 1 - 2 * 96 / (256 + 192)  # a band of six rows
     assert terms["loss"] == pytest.approx(0.1 * bce + 0.9 * dice + 0.2 * (math.log(2) + edge))
+
+
+def test_d_nets_loss_is_plain_cross_entropy_unless_weighted():
+    batch = batch_of(box((32, 32), 0, 0, 16, 32))
+    output = output_of(batch.masks * 0)
+    assert float(d_net_loss(output, batch)["loss"]) == pytest.approx(math.log(2))
+    assert float(d_net_loss(output, batch, 3, 5)["loss"]) == pytest.approx(3 * math.log(2) + 1)
 
 
 def test_a_missed_small_edit_costs_as_much_as_a_large_one():

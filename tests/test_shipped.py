@@ -9,6 +9,7 @@ from helpers import read
 from forensic_cli import Analyzer
 from forensic_cli.evaluation.metrics import overlap
 from forensic_cli.imaging.operations import jpeg_round_trip, resize, resize_mask
+from forensic_cli.models.shipped import shipped_models
 
 EXAMPLE = Path(__file__).parents[1] / "docs/example"
 
@@ -49,3 +50,17 @@ def test_a_gpu_agrees_with_the_cpu(analyzer):
     on_cpu, on_gpu = (each.detect(EXAMPLE / "edited.jpg") for each in (analyzer, Analyzer(device="cuda")))
     assert on_gpu.score == pytest.approx(on_cpu.score, abs=0.05)
     assert overlap(on_gpu.mask, on_cpu.mask).iou > 0.95
+
+
+def test_every_shipped_model_is_listed_with_figures_of_that_very_file(forensic):
+    entries = forensic("models", "--json").records
+    assert [entry["name"] for entry in entries] == list(shipped_models()) == ["cue-net", "cue-net-fast", "d-net"]
+    assert all(entry["sha256"] == entry["measured_sha256"] for entry in entries)
+    assert f"{entries[0]['figures']['Columbia']['pixel_f1']:.2f}" in forensic("models").out
+
+
+@pytest.mark.parametrize("name", ["cue-net-fast", "d-net"])
+def test_the_other_models_are_calibrated_and_accuse_no_original(name):
+    other = Analyzer(name, "cpu")
+    assert other.calibration.photos >= 500
+    assert other.detect(EXAMPLE / "original.jpg").verdict != "forged"

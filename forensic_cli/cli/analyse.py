@@ -2,105 +2,148 @@
 
 import json
 import sys
-from collections import Counter
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
-from rich.text import Text
 from typer import Argument, Exit, Option
 
+from forensic_cli.cli.describe import describe_record
 from forensic_cli.cli.options import Device, Model
-from forensic_cli.cli.terminal import print_result, printable, say, say_error, stderr, track
-from forensic_cli.errors import UsageError
-from forensic_cli.models.shipped import DEFAULT_MODEL, locate_model
+from forensic_cli.cli.terminal import print_bytes, print_result, progress_bar, say, say_error, say_warning, stderr
+from forensic_cli.errors import UsageError, reason
+from forensic_cli.models.shipped import DEFAULT_MODEL, identify_model, locate_model
 
-VERDICT_STYLES = {"forged": "bold red", "inconclusive": "yellow", "no-evidence": "bold"}
-REGIONS_SHOWN = 5
+if TYPE_CHECKING:
+    from forensic_cli.scan.job import Outcome
+    from forensic_cli.scan.scan import Scan
+
+PICTURES, RESULTS, SCANS = "Pictures", "Results", "Large scans"
+INTERRUPTED = 130
 
 
 def _picture(text: str) -> Any:
-    return Option(metavar="FILE", help=f"{text} For one image; - is stdout.", rich_help_panel="Output")
+    return Option(metavar="FILE", help=f"{text} For one image; - is stdout.", rich_help_panel=PICTURES)
+
+
+def _file(text: str) -> Any:
+    return Option(dir_okay=False, metavar="FILE", help=text, rich_help_panel=RESULTS)
+
+
+def _flag(name: str, text: str, panel: str) -> Any:
+    return Option(name, help=text, rich_help_panel=panel)
 
 
 def _command(name: str, summary: str) -> Callable[..., None]:
     """The two commands differ only in the Analyzer method, `name`, that they call."""
 
     def command(
-        paths: Annotated[list[str], Argument(metavar="PATH...", help="Images, folders, or - for an image on stdin.")],
+        paths: Annotated[
+            list[str] | None, Argument(metavar="PATH...", help="Images, folders, or - for an image on stdin.")
+        ] = None,
         mask: Annotated[str | None, _picture("Write the mask, a PNG of 0 and 255.")] = None,
         heatmap: Annotated[str | None, _picture("Write each pixel's probability, a grey PNG.")] = None,
         overlay: Annotated[str | None, _picture("Write the mask drawn on the image, a PNG or JPEG.")] = None,
         out_dir: Annotated[
             Path | None,
             Option(
-                file_okay=False, help="Write all three for each image, mirroring the input.", rich_help_panel="Output"
+                file_okay=False, help="Write all three for each image, mirroring the input.", rich_help_panel=PICTURES
             ),
         ] = None,
-        as_json: Annotated[
-            bool, Option("--json", help="Print a JSON line per image.", rich_help_panel="Output")
-        ] = False,
+        mark_source: Annotated[bool, _flag("--mark-source", "Mark a copy's source too.", PICTURES)] = False,
+        as_json: Annotated[bool, _flag("--json", "Print a JSON line per image.", RESULTS)] = False,
+        output: Annotated[Path | None, _file("Write a JSON line per image, as each is finished.")] = None,
+        csv: Annotated[Path | None, _file("Write a table with a row per image.")] = None,
+        report: Annotated[Path | None, _file("Write one offline HTML page, most suspect first.")] = None,
+        gps: Annotated[bool, _flag("--gps", "Include where each photo was taken.", RESULTS)] = False,
+        overwrite: Annotated[bool, _flag("--overwrite", "Replace those three files if they exist.", RESULTS)] = False,
+        resume: Annotated[bool, _flag("--resume", "Keep --output's results for unchanged files.", SCANS)] = False,
+        files_from: Annotated[
+            str | None,
+            Option(metavar="FILE", help="Read paths, by line or by NUL; - is stdin.", rich_help_panel=SCANS),
+        ] = None,
+        workers: Annotated[
+            int | None, Option(min=1, help="Worker processes.", show_default="one a core", rich_help_panel=SCANS)
+        ] = None,
+        ray: Annotated[
+            str | None, Option(metavar="ADDRESS", help="Scan on this Ray cluster.", rich_help_panel=SCANS)
+        ] = None,
         model: Model = DEFAULT_MODEL,
         device: Device = "auto",
         fail_on_forged: Annotated[bool, Option("--fail-on-forged", help="Exit with 3 if any is forged.")] = False,
     ) -> None:
-        from forensic_cli.scan.inputs import STREAM, find_inputs
+        from forensic_cli.scan.file_list import read_names
+        from forensic_cli.scan.inputs import STREAM, Inputs
+        from forensic_cli.scan.job import Job
         from forensic_cli.scan.outputs import OutputPlan
+        from forensic_cli.scan.scan import Destinations, Scan
 
         named = {"mask": mask, "heatmap": heatmap, "overlay": overlay}
         plan = OutputPlan({view: target for view, target in named.items() if target is not None}, out_dir)
         stdout_taken = STREAM in plan.named.values()
+        if not paths and files_from is None:
+            raise UsageError("give an image or a folder, or --files-from")
         if stdout_taken and (as_json or sys.stdout.isatty()):
             raise UsageError("an image on stdout needs a pipe or a redirection, and cannot share it with --json")
-        if STREAM in paths and sys.stdin.isatty():
-            raise UsageError("- reads an image from stdin: pipe one in")
-        found, skipped = find_inputs(paths)
-        inputs = [item for item in found if not plan.is_earlier_output(item)]
-        plan.check(inputs, locate_model(model))
+        if STREAM in (paths or []) and (sys.stdin.isatty() or files_from == STREAM):
+            raise UsageError("- reads an image from stdin: pipe one in, and nothing else")
+        job = Job(name, model, identify_model(locate_model(model)), device, plan, mark_source, gps)
 
-        from forensic_cli.api import Analyzer
-        from forensic_cli.scan.runner import Runner
+        with ExitStack() as stack:
+            listed = None if files_from is None else read_names(_open_list(files_from, stack))
+            inputs = Inputs(paths or [], listed, plan.is_output, lambda: sys.stdin.buffer.read())
+            scan = Scan(job, inputs, Destinations(output, csv, report, resume, overwrite), files_from)
+            total = scan.size if scan.size is not None or listed else inputs.count
+            try:
+                with progress_bar("Analysing", total) as advance:
 
-        analyzer = Analyzer(model, device)
-        runner = Runner(getattr(analyzer, name), analyzer.model, plan, sys.stdin.buffer, sys.stdout.buffer)
-        tally: Counter[str] = Counter()
-        for item in track(inputs, "Analysing", len(inputs)):
-            record = runner.record(item)
-            tally.update(filter(None, [record["verdict"], record["error"] and "failed"]))
-            if record["error"]:
-                say_error(f"{record['path']}: {record['error']}")
-            if as_json:
-                print_result(json.dumps(record))
-            elif record["verdict"]:
-                text = _describe(record, in_full=len(inputs) == 1)
-                stderr.print(text, soft_wrap=True) if stdout_taken else print_result(text)
-        tally["skipped (not images, or earlier outputs)"] = skipped + len(found) - len(inputs)
-        if len(found) + skipped > 1:
-            say(", ".join(f"{count} {outcome}" for outcome, count in sorted(tally.items()) if count))
-        raise Exit(3 if fail_on_forged and tally["forged"] else 1 if tally["failed"] else 0)
+                    def show(outcome: "Outcome") -> None:
+                        _show(outcome, as_json, in_full=scan.size == 1)
+                        advance()
+
+                    scan.run(show, workers, ray)
+            except KeyboardInterrupt:
+                say(f"Interrupted: {_totals(scan)}." + " Add --resume to go on." * bool(output))
+                raise Exit(INTERRUPTED) from None
+        if scan.size != 1 or inputs.skipped or scan.kept:
+            say(_totals(scan))
+        raise Exit(3 if fail_on_forged and scan.tally["forged"] else 1 if scan.tally["failed"] else 0)
 
     command.__name__, command.__doc__ = name, summary
     return command
 
 
-def _describe(record: dict[str, Any], in_full: bool) -> Text:
-    verdict = record["verdict"]
-    score = int(record["score"] * 100) / 100  # rounded down, so that only a forged picture shows 0.50
-    text = Text.assemble((f"{verdict:12}", VERDICT_STYLES[verdict]), f"  {score:.2f}  ", printable(record["path"]))
-    if record["frames"] > 1:
-        text.append(f"  (frame {record['frame']} of {record['frames']})")
-    details = [cue["summary"] for cue in record["evidence"].values() if in_full or cue["status"] == "not-applicable"]
-    if in_full:
-        for region in record["regions"][:REGIONS_SHOWN]:
-            left, top, right, bottom = region["box"]
-            share = region["area"] / (record["width"] * record["height"])
-            details.append(
-                f"region x {left}-{right}, y {top}-{bottom}: {share:.1%} of the picture, kind {region['kind']}"
-            )
-        details += [f"{view}: {path}" for view, path in record["files"].items() if path]
-    for line in details:
-        text.append(f"\n  {printable(line)}")
-    return text
+def _open_list(name: str, stack: ExitStack) -> Any:
+    """Unbuffered, so that each name is seen as it arrives."""
+    if name == "-":
+        return getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+    try:
+        return stack.enter_context(open(name, "rb", buffering=0))
+    except OSError as error:
+        raise UsageError(f"--files-from {name}: {reason(error)}") from error
+
+
+def _show(outcome: "Outcome", as_json: bool, in_full: bool) -> None:
+    record = outcome.record
+    if record["error"]:
+        say_error(f"{record['path']}: {record['error']}")
+    for cue, evidence in record["evidence"].items():
+        if evidence["error"]:
+            say_warning(f"{record['path']}: the {cue} check failed: {evidence['error']}")
+    if outcome.piped:
+        print_bytes(outcome.piped)
+        stderr.print(describe_record(record, in_full), soft_wrap=True)
+    elif as_json:
+        print_result(json.dumps(record))
+    elif record["verdict"] and not outcome.kept:
+        print_result(describe_record(record, in_full))
+
+
+def _totals(scan: "Scan") -> str:
+    counts = dict(sorted(scan.tally.items())) | {"skipped (not images, or earlier outputs)": scan.inputs.skipped}
+    totals = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count) or "no images"
+    return totals + f"; {scan.kept} kept from before" * bool(scan.kept)
 
 
 detect = _command(

@@ -9,9 +9,10 @@ from typer import Argument, Exit, Option
 
 from forensic_cli.cli.options import Device, NetworkOnly, Seed
 from forensic_cli.cli.tables import print_table
-from forensic_cli.cli.terminal import print_result, printable, say, say_warning, track
+from forensic_cli.cli.terminal import print_result, say, say_warning, track
 from forensic_cli.files import refuse_to_overwrite, require_writable_folder
 from forensic_cli.models.shipped import DEFAULT_MODEL
+from forensic_cli.text import printable
 
 
 def benchmark(

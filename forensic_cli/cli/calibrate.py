@@ -28,7 +28,9 @@ def calibrate(
         raise UsageError(f"--out {out}: must be a new file that ends in .safetensors")
 
     from forensic_cli.evaluation.tables import Table
-    from forensic_cli.inference.calibration import fit_calibration, judge, score_authentic
+    from forensic_cli.inference.calibration import fit_calibration, judge, read_authentic
+    from forensic_cli.inference.engine import Engine
+    from forensic_cli.inference.fusion import cast_votes, fuse
     from forensic_cli.inference.predictor import Predictor
     from forensic_cli.models.checkpoint import load_checkpoint, save_checkpoint
     from forensic_cli.models.device import choose_device
@@ -41,12 +43,14 @@ def calibrate(
         checkpoint = checkpoint.describing(preprocessing=resized)
     paths = [photo.path for photo in find_photos(photos)]
     require_writable_folder(out.parent)
-    scores = score_authentic(
-        Predictor(checkpoint, choose_device(device)), track(paths, "Calibrating", len(paths)), seed
-    )
-    calibration = fit_calibration(scores)
+    predictor = Predictor(checkpoint, Engine(checkpoint, choose_device(device)))
+    readings = read_authentic(predictor, track(paths, "Calibrating", len(paths)), seed)
+    calibration = fit_calibration(readings)
     save_checkpoint(out, checkpoint.describing(calibration=calibration))
-    verdicts = {version: [judge(calibration, score)[0] for score in raw] for version, raw in scores.items()}
+    verdicts = {
+        version: [judge(calibration, fuse(cast_votes(each, calibration.network)))[0] for each in taken]
+        for version, taken in readings.items()
+    }
     rows = [
         [version, str(len(given)), *(f"{given.count(verdict) / len(given):.1%}" for verdict in Verdict)]
         for version, given in verdicts.items()

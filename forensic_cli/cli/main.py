@@ -12,15 +12,18 @@ from forensic_cli.cli.analyse import detect, localize
 from forensic_cli.cli.attack import attack
 from forensic_cli.cli.benchmark import benchmark
 from forensic_cli.cli.calibrate import calibrate
+from forensic_cli.cli.models import models
 from forensic_cli.cli.synthesize import synthesize
-from forensic_cli.cli.terminal import LogToTerminal, say_error
+from forensic_cli.cli.terminal import LogToTerminal, ReaderLeft, say_error
 from forensic_cli.cli.train import distill, train_teacher
 from forensic_cli.errors import ForensicError, UsageError, reason
+
+CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
 )
-for command in (detect, localize, synthesize, train_teacher, distill, calibrate, benchmark, attack):
+for command in (detect, localize, models, synthesize, train_teacher, distill, calibrate, benchmark, attack):
     app.command()(command)
 
 
@@ -45,6 +48,9 @@ def run() -> None:
     log.setLevel(logging.INFO)
     try:
         app(prog_name="forensic")
+    except ReaderLeft:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush would fail again
+        sys.exit(CLOSED_PIPE)
     except ForensicError as error:
         say_error(str(error))
         sys.exit(2 if isinstance(error, UsageError) else 1)

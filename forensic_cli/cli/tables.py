@@ -6,7 +6,8 @@ from rich import box
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from forensic_cli.cli.terminal import printable, stdout
+from forensic_cli.cli.terminal import stdout
+from forensic_cli.text import printable
 
 if TYPE_CHECKING:
     from forensic_cli.evaluation.tables import Table

@@ -2,25 +2,33 @@
 
 import logging
 import sys
+import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
 from forensic_cli.progress import Item
+from forensic_cli.text import printable
 
 PLAIN_PROGRESS_SECONDS = 60
 
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        raise ReaderLeft
+
+
+class ReaderLeft(Exception):
+    """The pipe that was being written to is closed, as `| head` does."""
+
+
 # No markup, emoji or highlighting: file names pass through these.
-stdout = Console(markup=False, emoji=False, highlight=False)
-stderr = Console(markup=False, emoji=False, highlight=False, stderr=True)
-
-
-def printable(text: str) -> str:
-    """Spell out control characters and undecodable bytes, so that a file name cannot drive the terminal."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+stdout = _Console(markup=False, emoji=False, highlight=False)
+stderr = _Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 def say(message: str, label: str = "", style: str = "") -> None:
@@ -41,20 +49,45 @@ class LogToTerminal(logging.Handler):
 
 
 def track(items: Iterable[Item], description: str, total: int, done: int = 0) -> Iterable[Item]:
-    """A bar on a terminal; elsewhere a line a minute."""
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    hidden = total < 2 or not sys.stderr.isatty()
-    with Progress(*columns, console=stderr, transient=True, disable=hidden, redirect_stdout=False) as progress:
-        task = progress.add_task(printable(description), total=total, completed=done)
-        said_at = time.monotonic()
-        for count, item in enumerate(items, done + 1):
+    with progress_bar(description, total, done) as advance:
+        for item in items:
             yield item
+            advance()
+
+
+@contextmanager
+def progress_bar(
+    description: str, total: int | Callable[[], int] | None, done: int = 0
+) -> Iterator[Callable[[], None]]:
+    """A bar on a terminal; elsewhere a line a minute. A total that takes time to count is counted meanwhile."""
+    known = total if isinstance(total, int) else None
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    hidden = (known is not None and known < 2) or not sys.stderr.isatty()
+    with Progress(*columns, console=stderr, transient=True, disable=hidden, redirect_stdout=False) as progress:
+        task = progress.add_task(printable(description), total=known, completed=done)
+        if callable(total) and not hidden:
+            threading.Thread(target=lambda: progress.update(task, total=total()), daemon=True).start()
+        said_at = time.monotonic()
+
+        def advance() -> None:
+            nonlocal done, said_at
+            done += 1
             progress.advance(task)
             if hidden and time.monotonic() - said_at > PLAIN_PROGRESS_SECONDS:
-                say(f"{description}: {count}/{total}")
+                say(f"{description}: {done}" + (f"/{known}" if known else ""))
                 said_at = time.monotonic()
+
+        yield advance
 
 
 def print_result(line: Text | str) -> None:
     """A line on stdout. Where that is the terminal too, it goes through the bar's console, which moves the bar down."""
     (stderr if sys.stdout.isatty() and sys.stderr.isatty() else stdout).print(line, soft_wrap=True)
+
+
+def print_bytes(data: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        raise ReaderLeft from None

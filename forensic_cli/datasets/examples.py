@@ -20,10 +20,11 @@ NOTES = {
     "mask_faint": "masks with no level above 127: any level above 0 is edited",
     "mask_matched_by_id": "masks matched by the number that ends their name",
     "mask_unused": "masks that belong to no forgery: ignored",
-    "mask_marks_source": "masks that also cover a copy's source, which the network does not mark",
+    "mask_marks_source": "masks that also cover a copy's source: detect is asked to mark it too",
     "authentic_no_mask": "images with no mask: taken as authentic",
     "authentic_blank_mask": "images with an empty mask: taken as authentic",
     "image_unlabelled": "images that the layout gives no label: left out",
+    "cue_failed": "images on which a cue failed: scored without it",
     "prediction_missing": "images with no readable heatmap: scored as all zero",
     "prediction_resized": "heatmaps of another size: resized to the image",
 }

@@ -7,33 +7,33 @@ import numpy as np
 
 from forensic_cli.datasets.examples import Example
 from forensic_cli.errors import ImageError
-from forensic_cli.imaging.loader import load_map, load_picture
+from forensic_cli.imaging.loader import Picture, load_map, load_picture
 from forensic_cli.imaging.operations import grow, resize_mask, shape_of
 
 COLOURFUL = 60  # the spread between channels that JPEG noise on a grey mask does not reach
 
 
-def load_example(example: Example) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
-    """Pixels, a boolean mask of the same size (None if a forgery has no usable one), and the notes that apply."""
-    pixels = load_picture(example.image).pixels
-    shape = shape_of(pixels)
+def load_example(example: Example) -> tuple[Picture, np.ndarray | None, list[str]]:
+    """The picture, a boolean mask of the same size (None if a forgery has no usable one), and the notes that apply."""
+    picture = load_picture(example.image)
+    shape = shape_of(picture.pixels)
     if not example.forged:
-        return pixels, np.zeros(shape, bool), []
+        return picture, np.zeros(shape, bool), []
     if example.mask is None or not example.mask.exists():
-        return pixels, None, ["mask_missing"]
+        return picture, None, ["mask_missing"]
     try:
         mask, notes = read_mask(example.mask)
     except ImageError:
-        return pixels, None, ["mask_unreadable"]
+        return picture, None, ["mask_unreadable"]
     if mask.shape != shape and mask.shape == shape[::-1]:
-        mask = _turn_to_fit(mask, pixels)
+        mask = _turn_to_fit(mask, picture.pixels)
         notes.append("mask_rotated")
     elif mask.shape != shape:
         mask = resize_mask(mask, shape)
         notes.append("mask_resized")
     if example.marks_source:
         notes.append("mask_marks_source")
-    return (pixels, mask, notes) if mask.any() else (pixels, None, ["mask_empty"])
+    return (picture, mask, notes) if mask.any() else (picture, None, ["mask_empty"])
 
 
 def read_mask(path: Path) -> tuple[np.ndarray, list[str]]:

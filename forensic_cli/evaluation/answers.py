@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from forensic_cli.imaging.loader import Picture
 from forensic_cli.results import MARKED, Verdict
 
 
@@ -23,8 +24,8 @@ class System(Protocol):
     def identity(self) -> dict[str, str]:
         """Its name, its mode and, for a model, its hash."""
 
-    def answer(self, pixels: np.ndarray, image: Path) -> Answer:
-        """`pixels` may have been attacked; `image` is the file that they came from."""
+    def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
+        """`picture` may have been attacked; `image` is the file that it came from."""
 
 
 def uncalibrated_answer(heatmap: np.ndarray, score: float, notes: tuple[str, ...] = ()) -> Answer:

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from forensic_cli.errors import UsageError
+from forensic_cli.imaging.loader import Picture, load_picture
 from forensic_cli.imaging.operations import (
     blur,
     encode,
@@ -110,6 +111,14 @@ class Attack:
         for name, level in self.steps:
             pixels = STEPS[name].apply(pixels, level, rng)
         return pixels
+
+    def on_picture(self, picture: Picture, seed: int, image_name: str) -> Picture:
+        """As if the file from `as_file` were opened, since the compression cues read more than its pixels."""
+        if not self.steps:
+            return picture
+        if self.steps[-1][0] == "jpeg":
+            return load_picture(self.as_file(picture.pixels, seed, image_name)[1])
+        return Picture(self.apply(picture.pixels, seed, image_name), format="PNG")
 
     def as_file(self, pixels: np.ndarray, seed: int, image_name: str) -> tuple[str, bytes]:
         """A suffix and content that decode to what `apply` gives: a real JPEG if that is the last step, else PNG."""

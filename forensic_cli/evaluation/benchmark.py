@@ -16,7 +16,7 @@ from forensic_cli.evaluation.contact_sheet import ContactSheet
 from forensic_cli.evaluation.format_leak import format_warning
 from forensic_cli.evaluation.scoring import Row, score_image
 from forensic_cli.evaluation.summary import summarise
-from forensic_cli.imaging.loader import describe_encoding
+from forensic_cli.imaging.loader import Picture, describe_encoding
 from forensic_cli.progress import Track, untracked
 
 log = logging.getLogger(__name__)
@@ -35,12 +35,12 @@ def evaluate(dataset: Dataset, systems: Sequence[System], seed: int = 0, track: 
     rows: list[list[Row]] = [[] for _ in systems]
     sheets = [ContactSheet() for _ in systems]
     encodings = []
-    for example, pixels, truth, notes in readable_examples(dataset, dataset.name, track):
+    for example, picture, truth, notes in readable_examples(dataset, dataset.name, track):
         encodings.append(describe_encoding(example.image))
         for system, own_rows, sheet in zip(systems, rows, sheets, strict=True):
-            answer = system.answer(pixels, example.image)
+            answer = system.answer(picture, example.image, example.marks_source)
             own_rows.append(score_image(dataset.name_of(example), example.kind, truth, answer, notes))
-            sheet.consider(own_rows[-1], pixels, truth, answer.heatmap)
+            sheet.consider(own_rows[-1], picture.pixels, truth, answer.heatmap)
     warning = format_warning(encodings, [row.forged for row in rows[0]])
     about = {"name": dataset.name, "path": str(dataset.path), "layout": dataset.layout}
     return [
@@ -58,7 +58,7 @@ def evaluate(dataset: Dataset, systems: Sequence[System], seed: int = 0, track: 
 
 def readable_examples(
     dataset: Dataset, description: str, track: Track
-) -> Iterator[tuple[Example, np.ndarray, np.ndarray | None, list[str]]]:
+) -> Iterator[tuple[Example, Picture, np.ndarray | None, list[str]]]:
     """Each example with what `load_example` gives for it."""
     any_read = False
     for example in track(dataset.examples, description, len(dataset.examples)):

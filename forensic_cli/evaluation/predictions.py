@@ -14,7 +14,7 @@ from forensic_cli.datasets.manifest import listed_path, read_table
 from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.evaluation.answers import Answer, uncalibrated_answer
 from forensic_cli.imaging.folders import list_folder
-from forensic_cli.imaging.loader import load_map
+from forensic_cli.imaging.loader import Picture, load_map
 from forensic_cli.imaging.operations import resize_map, shape_of
 
 SCORES = "scores.csv"
@@ -44,8 +44,8 @@ class SavedPredictions:
             if unscored := sorted(self.heatmaps.keys() - self.scores.keys()):
                 raise DatasetError(f"{folder / SCORES} has no row for {unscored[0]}")
 
-    def answer(self, pixels: np.ndarray, image: Path) -> Answer:
-        shape = shape_of(pixels)
+    def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
+        shape = shape_of(picture.pixels)
         try:
             levels = load_map(self.heatmaps[image])
         except (KeyError, ImageError):

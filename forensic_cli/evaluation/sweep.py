@@ -44,18 +44,19 @@ class DatasetSweep:
 
     def measure(self, attack: Attack) -> dict[str, Any]:
         rows = []
-        for example, pixels, truth, notes in readable_examples(self.dataset, attack.slug, self.track):
+        for example, picture, truth, notes in readable_examples(self.dataset, attack.slug, self.track):
             name = self.dataset.name_of(example)
-            pixels = attack.apply(pixels, self.seed, name)
-            truth = None if truth is None else resize_mask(truth, shape_of(pixels))
-            rows.append(score_image(name, example.kind, truth, self.system.answer(pixels, example.image), notes))
+            picture = attack.on_picture(picture, self.seed, name)
+            truth = None if truth is None else resize_mask(truth, shape_of(picture.pixels))
+            answer = self.system.answer(picture, example.image, example.marks_source)
+            rows.append(score_image(name, example.kind, truth, answer, notes))
         return summarise(rows, self.seed) | {"notes": count_notes(self.dataset, rows)}
 
     def export(self, attack: Attack, folder: Path) -> None:
         writer = DatasetWriter(folder)
         stems = self._distinct_stems()
-        for example, pixels, truth, _ in readable_examples(self.dataset, f"Saving {attack.slug}", self.track):
-            suffix, content = attack.as_file(pixels, self.seed, self.dataset.name_of(example))
+        for example, picture, truth, _ in readable_examples(self.dataset, f"Saving {attack.slug}", self.track):
+            suffix, content = attack.as_file(picture.pixels, self.seed, self.dataset.name_of(example))
             truth = None if truth is None else resize_mask(truth, shape_of(load_picture(content).pixels))
             writer.add(stems[example] + suffix, content, example.kind, truth, example.marks_source)
         writer.finish()
@@ -81,13 +82,13 @@ class ImageSweep:
             self.picture = load_picture(image)
         except ImageError as error:
             raise ImageError(f"{image}: {error}") from error
-        self.clean = system.answer(self.picture.pixels, image).heatmap >= MARKED
+        self.clean = system.answer(self.picture, image).heatmap >= MARKED
 
     def fingerprint(self) -> str:
         return f"{self.name} {self.picture.sha256}"
 
     def measure(self, attack: Attack) -> dict[str, Any]:
-        answer = self.system.answer(attack.apply(self.picture.pixels, self.seed, self.name), self.image)
+        answer = self.system.answer(attack.on_picture(self.picture, self.seed, self.name), self.image)
         marked = resize_mask(answer.heatmap >= MARKED, shape_of(self.clean))
         iou = overlap(marked, self.clean).iou if (marked | self.clean).any() else 1.0
         return {"verdict": answer.verdict, "score": answer.score, "marked_share": float(marked.mean()), "mask_iou": iou}

@@ -3,15 +3,16 @@
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-
-from forensic_cli.api import Analyzer, identify_model
+from forensic_cli.api import Analyzer
 from forensic_cli.evaluation.answers import Answer, System, uncalibrated_answer
+from forensic_cli.imaging.loader import Picture
 from forensic_cli.imaging.operations import shape_of
-from forensic_cli.inference.predictor import Predictor, sigmoid
+from forensic_cli.inference.engine import Engine
+from forensic_cli.inference.prediction import sigmoid, to_heatmap
+from forensic_cli.inference.predictor import Predictor
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import choose_device
-from forensic_cli.models.shipped import locate_model
+from forensic_cli.models.shipped import identify_model, locate_model
 
 
 def open_model(model: str, device: str, network_only: bool) -> System:
@@ -25,9 +26,10 @@ class Pipeline:
         self.analyzer = Analyzer(model, device)
         self.identity = asdict(self.analyzer.model) | {"mode": "detect"}
 
-    def answer(self, pixels: np.ndarray, image: Path) -> Answer:
-        result = self.analyzer.detect(pixels)
-        return Answer(result.heatmap, result.mask, result.score, result.verdict)
+    def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
+        result = self.analyzer.detect(picture, mark_source)
+        failed = any(evidence.error for evidence in result.evidence.values())
+        return Answer(result.heatmap, result.mask, result.score, result.verdict, ("cue_failed",) * failed)
 
 
 class BareNetwork:
@@ -35,10 +37,11 @@ class BareNetwork:
 
     def __init__(self, model: str, device: str) -> None:
         path = locate_model(model)
-        self.predictor = Predictor(load_checkpoint(path), choose_device(device))
+        checkpoint = load_checkpoint(path)
+        self.predictor = Predictor(checkpoint, Engine(checkpoint, choose_device(device)))
         self.identity = asdict(identify_model(path)) | {"mode": "network"}
 
-    def answer(self, pixels: np.ndarray, image: Path) -> Answer:
-        prediction = self.predictor.whole_pass(pixels)
+    def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
+        prediction = self.predictor.whole_pass(picture.pixels)
         score = float(sigmoid(prediction.image_logit))
-        return uncalibrated_answer(prediction.heatmap(shape_of(pixels)), score)
+        return uncalibrated_answer(to_heatmap(prediction.logits, shape_of(picture.pixels)), score)

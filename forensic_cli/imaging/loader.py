@@ -6,18 +6,20 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 
 from forensic_cli.errors import ImageError, reason
 from forensic_cli.imaging.colour import to_rgb
 from forensic_cli.imaging.formats import PILLOW_FORMATS, boxes_overrun, why_unidentified
 from forensic_cli.imaging.hdr import is_pq, tone_map
+from forensic_cli.imaging.metadata import Metadata, read_metadata
 
 PIXEL_LIMIT = 250_000_000
 
@@ -35,6 +37,10 @@ class Picture:
     format: str | None = None
     frame: int = 1  # the one that was read, counted from 1
     frames: int = 1
+    orientation: int = 1  # the EXIF code that was applied; compression traces lie in the stored direction
+    luma_table: np.ndarray | None = None  # 8×8, a JPEG's quantisation steps
+    metadata: Metadata = field(default_factory=Metadata, repr=False)
+    content: bytes = field(default=b"", repr=False)  # the file itself
 
 
 def load_picture(source: Path | bytes, background: int = 255) -> Picture:
@@ -42,14 +48,26 @@ def load_picture(source: Path | bytes, background: int = 255) -> Picture:
     with _opened(source) as (file, image):
         format_, frame = image.format, image.tell() + 1
         image.load()
+        metadata, table = read_metadata(image), _luma_table(image)
         ImageOps.exif_transpose(image, in_place=True)
         pixels = to_rgb(image, background)
         if is_pq(image, file):
             pixels = tone_map(pixels)
         frames = getattr(image, "n_frames", 1)
         file.seek(0)
-        digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    return Picture(pixels, digest, "JPEG" if format_ == "MPO" else format_, frame, frames)
+        content = file.read()
+    orientation = metadata.tags.get(ExifTags.Base.Orientation, 1)
+    return Picture(
+        pixels,
+        hashlib.sha256(content).hexdigest(),
+        "JPEG" if format_ == "MPO" else format_,
+        frame,
+        frames,
+        int(orientation) if orientation in range(1, 9) else 1,
+        table,
+        metadata,
+        content,
+    )
 
 
 def load_map(path: Path) -> np.ndarray:
@@ -64,6 +82,13 @@ def describe_encoding(path: Path) -> str:
         if not tables:
             return str(image.format)
         return f"JPEG {hashlib.sha256(repr(sorted(tables.items())).encode()).hexdigest()[:8]}"
+
+
+def _luma_table(image: Image.Image) -> np.ndarray | None:
+    if not isinstance(image, JpegImageFile) or image.mode == "CMYK":
+        return None
+    table = image.quantization.get(image.layer[0][3])
+    return None if table is None else np.reshape(table, (8, 8)).clip(1)
 
 
 @contextmanager

@@ -54,6 +54,16 @@ def grow(mask: np.ndarray, radius: int) -> np.ndarray:
     return (cv2.dilate if radius > 0 else cv2.erode)(mask.astype(np.uint8), disc) > 0
 
 
+def as_stored(values: np.ndarray, orientation: int) -> np.ndarray:
+    """Undo an EXIF orientation."""
+    return as_upright(values, {6: 8, 8: 6}.get(orientation, orientation))
+
+
+def as_upright(values: np.ndarray, orientation: int) -> np.ndarray:
+    values = values.swapaxes(0, 1) if orientation > 4 else values
+    return values[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+
+
 def encode(pixels: np.ndarray, format_: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(pixels).save(buffer, format_, **options)

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from forensic_cli.imaging.operations import shape_of
-from forensic_cli.kinds import EDIT_KINDS, UNKNOWN
-from forensic_cli.results import MARKED, Region
+from forensic_cli.imaging.operations import Shape, shape_of
+from forensic_cli.kinds import COPY_MOVE, EDIT_KINDS, UNKNOWN
+from forensic_cli.results import MARKED, Box, Region
 
 MOST_REGIONS = 20
 SMALLEST_SHARE = 0.01  # of the largest region; smaller specks stay in the mask but are not listed
@@ -18,8 +18,8 @@ def suspect_mask(heatmap: np.ndarray) -> np.ndarray:
     return heatmap >= (MARKED if peak >= MARKED else (peak + 1) // 2)
 
 
-def find_regions(mask: np.ndarray, heatmap: np.ndarray, kinds: np.ndarray) -> list[Region]:
-    """`kinds`: h×w×3 logits, at any resolution."""
+def find_regions(mask: np.ndarray, heatmap: np.ndarray, kinds: np.ndarray, cloned: np.ndarray) -> list[Region]:
+    """`kinds`, h×w×3 logits, and `cloned`, the matcher's mask, may each have any resolution."""
     if not mask.any():
         return []
     _, labels, statistics, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
@@ -33,14 +33,18 @@ def find_regions(mask: np.ndarray, heatmap: np.ndarray, kinds: np.ndarray) -> li
         inside = (labels[window] == label).view(np.uint8)
         score = cv2.mean(heatmap[window], inside)[0] / 255
         box = left, top, left + width, top + height
-        regions.append(Region(box, area, round(score, 4), _likely_kind(kinds, box, inside, shape_of(mask))))
+        matched, logits = (_mean_inside(values, box, inside, shape_of(mask)) for values in (cloned[..., None], kinds))
+        regions.append(Region(box, area, round(score, 4), COPY_MOVE if matched[0] > 0.3 else _likely_kind(logits)))
     return regions
 
 
-def _likely_kind(kinds: np.ndarray, box: tuple[int, int, int, int], inside: np.ndarray, shape: tuple[int, int]) -> str:
-    corners = np.reshape(box, (2, 2)) * kinds.shape[1::-1] / shape[::-1]
+def _mean_inside(values: np.ndarray, box: Box, inside: np.ndarray, shape: Shape) -> np.ndarray:
+    corners = np.reshape(box, (2, 2)) * values.shape[1::-1] / shape[::-1]
     (left, top), (right, bottom) = np.floor(corners[0]).astype(int), np.ceil(corners[1]).astype(int)
     weights = cv2.resize(inside * np.uint8(255), (right - left, bottom - top), interpolation=cv2.INTER_AREA) + 1e-3
-    logits = np.average(kinds[top:bottom, left:right].reshape(-1, len(EDIT_KINDS)), 0, weights.ravel())
+    return np.average(values[top:bottom, left:right].reshape(weights.size, -1), 0, weights.ravel())
+
+
+def _likely_kind(logits: np.ndarray) -> str:
     odds = np.exp(logits - logits.max())
     return EDIT_KINDS[odds.argmax()] if odds.max() / odds.sum() > KIND_CONFIDENCE else UNKNOWN

@@ -1,27 +1,29 @@
 """Covering a picture with overlapping tiles, and joining their maps without seams."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
-from forensic_cli.imaging.operations import shape_of
+from forensic_cli.imaging.operations import Shape, shape_of
 
 OVERLAP = 56
 
+Window = tuple[slice, slice]
 
-def map_by_tiles(pixels: np.ndarray, side: int, to_map: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-    """`to_map` takes a tile of at most `side`×`side` to an h×w×C float32 map of the same size."""
-    height, width = shape_of(pixels)
-    total, weights = np.zeros(0, np.float32), np.zeros((height, width, 1), np.float32)
-    for rows in _spans(height, side):
-        for columns in _spans(width, side):
-            values = to_map(pixels[rows, columns])
-            if not total.size:
-                total = np.zeros((height, width, values.shape[2]), np.float32)
-            weight = np.outer(*map(_taper, shape_of(values)))[..., None]
-            total[rows, columns] += weight * values
-            weights[rows, columns] += weight
+
+def tile_windows(shape: Shape, side: int) -> list[Window]:
+    """All of one size, which is at most `side`×`side`."""
+    return [(rows, columns) for rows in _spans(shape[0], side) for columns in _spans(shape[1], side)]
+
+
+def join_tiles(shape: Shape, windows: Sequence[Window], maps: Sequence[np.ndarray]) -> np.ndarray:
+    """`maps`: h×w×C float32, one for each window."""
+    total, weights = np.zeros((*shape, maps[0].shape[2]), np.float32), np.zeros((*shape, 1), np.float32)
+    weight = np.outer(*map(_taper, shape_of(maps[0])))[..., None]
+    for window, values in zip(windows, maps, strict=True):
+        total[window] += weight * values
+        weights[window] += weight
     return total / weights
 
 

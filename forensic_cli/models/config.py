@@ -1,5 +1,6 @@
 """What a checkpoint records about its network. Free of torch, so the command line can list the choices."""
 
+import math
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -19,6 +20,8 @@ Pooling = Literal["mean", "peak"]
 Downsampling = Literal["conv", "max-pool"]
 FixedEncoder = Literal["none", "dwt", "srm"]
 Fusion = Literal["hierarchical", "simple"]
+
+FORGED_RATE, INCONCLUSIVE_RATE = 0.01, 0.10  # of authentic photos
 
 
 class Record(BaseModel):
@@ -69,11 +72,21 @@ class Preprocessing(Record):
     tiles: bool = True  # large pictures are also seen in tiles, at twice that scale
 
 
-class Calibration(Record):
-    """Thresholds on the network's raw score, fitted on authentic photos."""
-
-    inconclusive: float  # 10% of them score higher
+class Thresholds(Record):
+    inconclusive: float  # 10% of authentic photos score higher
     forged: float  # 1% do
+
+    def log_odds(self, score: float) -> float:
+        """Zero at `forged`, with tenfold odds for a tenth of the alarms."""
+        gap = max(self.forged - self.inconclusive, 1e-3)
+        return math.log(INCONCLUSIVE_RATE / FORGED_RATE) * (score - self.forged) / gap
+
+
+class Calibration(Record):
+    """Fitted on authentic photos."""
+
+    network: Thresholds  # on the network's raw score
+    fused: Thresholds  # on the score that decides the verdict
     photos: int = Field(ge=1)
     pictures: int = Field(ge=1)  # the photos and their re-saved versions
 

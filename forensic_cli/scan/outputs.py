@@ -28,19 +28,18 @@ class OutputPlan:
         mirrored = {view: f"{self.folder / item.mirrored}.{view}.png" for view in VIEWS} if self.folder else {}
         return mirrored | dict(self.named)
 
-    def is_earlier_output(self, item: Input) -> bool:
-        """An output folder inside the scanned one must not feed the next scan."""
-        return (
-            self.folder is not None
-            and not item.typed
-            and item.name.endswith(tuple(f".{view}.png" for view in VIEWS))
-            and Path(item.name).resolve().is_relative_to(self.folder.resolve())
-        )
+    def is_output(self, path: str) -> bool:
+        """An output folder inside the scanned one must not feed a scan."""
+        if self.folder is None:
+            return False
+        real = Path(os.path.realpath(path))
+        named_so = real.name.endswith(tuple(f".{view}.png" for view in VIEWS))
+        return named_so and real.is_relative_to(os.path.realpath(self.folder))
 
     def check(self, inputs: Sequence[Input], model: Path) -> None:
         """Raise UsageError, before any work, for a plan that would lose something."""
         if self.named and len(inputs) > 1:
-            raise UsageError(f"--{next(iter(self.named))} takes one image, and {len(inputs)} were given: use --out-dir")
+            raise UsageError(f"--{next(iter(self.named))} takes one image, and several were given: use --out-dir")
         if len({os.path.realpath(target) for target in self.named.values()}) < len(self.named):
             raise UsageError("--mask, --heatmap and --overlay must each go to a different place")
         sources = [0 if item.name == STREAM else item.name for item in inputs]

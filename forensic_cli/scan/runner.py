@@ -1,50 +1,54 @@
-"""Analysing inputs one by one. A bad file costs only its own result."""
+"""Analysing one input. A bad file costs only its own result."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, BinaryIO
 
-from forensic_cli.errors import ImageError, OutputError
+from forensic_cli.api import Analyzer
+from forensic_cli.errors import CheckpointError, DiskFullError, ImageError, OutputError
 from forensic_cli.files import write_atomically
-from forensic_cli.imaging.loader import Picture, load_picture
-from forensic_cli.results import ModelIdentity, Result, error_record, result_record
+from forensic_cli.imaging.loader import load_picture
+from forensic_cli.inference.predictor import RunNetwork
+from forensic_cli.results import result_record
 from forensic_cli.scan.inputs import STREAM, Input
-from forensic_cli.scan.outputs import OutputPlan, render
+from forensic_cli.scan.job import Job, Outcome
+from forensic_cli.scan.outputs import render
 
 
 class Runner:
-    def __init__(
-        self,
-        analyse: Callable[[Picture], Result],
-        model: ModelIdentity,
-        plan: OutputPlan,
-        stdin: BinaryIO,
-        stdout: BinaryIO,
-    ) -> None:
-        self.analyse, self.model, self.plan = analyse, model, plan
-        self.stdin, self.stdout = stdin, stdout
+    def __init__(self, job: Job, shared_gpu: RunNetwork | None = None) -> None:
+        analyzer = Analyzer(job.model, job.device, _shared_gpu=shared_gpu)
+        if analyzer.model != job.identity:
+            raise CheckpointError(f"a worker's {job.model} is not the model that the scan started with")
+        self.job, self.analyse = job, getattr(analyzer, job.command)
 
-    def record(self, item: Input) -> dict[str, Any]:
-        """Analyse one input, write its pictures and return its JSON record."""
+    def __call__(self, item: Input) -> Outcome:
         if item.problem:
-            return error_record(item.name, self.model, item.problem)
+            return self.job.failure(item, item.problem)
         try:
-            picture = load_picture(self.stdin.read() if item.name == STREAM else Path(item.name))
+            return self._outcome(item)
         except ImageError as error:
-            return error_record(item.name, self.model, str(error))
-        result = self.analyse(picture)
-        written: dict[str, str] = {}
+            return self.job.failure(item, str(error))
+        except MemoryError:
+            return self.job.failure(item, "not enough memory to analyse it")
+
+    def _outcome(self, item: Input) -> Outcome:
+        job = self.job
+        picture = load_picture(Path(item.name) if item.content is None else item.content)
+        result = self.analyse(picture, job.mark_source, job.gps)
+        written, piped, problem = {}, None, None
         try:
-            for view, target in self.plan.targets(item).items():
-                self._write(target, render(view, target, picture.pixels, result))
+            for view, target in job.plan.targets(item).items():
+                data = render(view, target, picture.pixels, result)
+                if target == STREAM:
+                    piped = data
+                else:
+                    write_atomically(Path(target), data)
                 written[view] = target
         except OutputError as error:
-            return result_record(item.name, result, written) | {"error": str(error)}
-        return result_record(item.name, result, written)
+            problem = error
+        record = result_record(item.name, job.about, result, written) | {"error": problem and str(problem)}
+        card = None
+        if job.cards != "none":
+            from forensic_cli.report.card import illustrated_card
 
-    def _write(self, target: str, data: bytes) -> None:
-        if target == STREAM:
-            self.stdout.write(data)
-            self.stdout.flush()
-        else:
-            write_atomically(Path(target), data)
+            card = illustrated_card(record, picture, result, compact=job.cards == "compact")
+        return Outcome(record, card, piped, disk_full=isinstance(problem, DiskFullError))

@@ -29,7 +29,7 @@ class UniformDistillation(Supervision):
     """Table 3's U-Ensemble or, with one teacher, its single-teacher rows."""
 
     def __init__(self, network: Network, teachers: Sequence[Teacher], settings: DistillationSettings) -> None:
-        super().__init__(network, settings.bce_weight)
+        super().__init__(network, settings)
         self.teachers, self.settings = teachers, settings
 
     def terms(self, output: Output, batch: Batch, step: int) -> Terms:

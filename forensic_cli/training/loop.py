@@ -11,7 +11,8 @@ import torch
 
 from forensic_cli.errors import TrainingError, UsageError
 from forensic_cli.files import require_writable_folder, write_atomically
-from forensic_cli.inference.calibration import fit_calibration, score_authentic
+from forensic_cli.inference.calibration import fit_calibration, read_authentic
+from forensic_cli.inference.engine import Engine
 from forensic_cli.inference.predictor import Predictor
 from forensic_cli.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from forensic_cli.models.config import Description, Preprocessing
@@ -158,7 +159,6 @@ class Training:
             log.warning("%s is not calibrated: run `forensic calibrate` on it before `forensic detect`", self.out)
             return
         checkpoint = load_checkpoint(self.out)  # as stored, in half precision
-        scores = score_authentic(
-            Predictor(checkpoint, self.processes.device), self.track(photos, "Calibrating", len(photos))
-        )
-        save_checkpoint(self.out, checkpoint.describing(calibration=fit_calibration(scores)))
+        predictor = Predictor(checkpoint, Engine(checkpoint, self.processes.device))
+        readings = read_authentic(predictor, self.track(photos, "Calibrating", len(photos)))
+        save_checkpoint(self.out, checkpoint.describing(calibration=fit_calibration(readings)))

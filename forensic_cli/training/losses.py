@@ -29,9 +29,10 @@ def hard_loss(output: Output, batch: Batch, bce_weight: float) -> Terms:
     return {"loss": loss, "segmentation": segmentation, "image": image, "edge": edge}
 
 
-def d_net_loss(output: Output, batch: Batch) -> Terms:
-    """D-Net, Eq. 4."""
-    return {"loss": _bce(output.mask, batch.masks)}
+def d_net_loss(output: Output, batch: Batch, dice_weight: float = 0, edited_weight: float = 1) -> Terms:
+    """D-Net's Eq. 4, at the default weights."""
+    entropy = _bce(output.mask, batch.masks, 1 + (edited_weight - 1) * batch.masks)
+    return {"loss": entropy + dice_weight * batch.forged * _dice(output.mask, batch.masks)}
 
 
 def soft_loss(output: Output, mask: Tensor, image: Tensor, bce_weight: float, variant: int) -> Tensor:

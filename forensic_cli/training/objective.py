@@ -9,18 +9,20 @@ from forensic_cli.models.layers import Output
 from forensic_cli.models.networks import Network
 from forensic_cli.training.batches import Batch
 from forensic_cli.training.losses import Terms, d_net_loss, hard_loss
+from forensic_cli.training.settings import TrainingSettings
 
 
 class Supervision:
     """Learning from the labels alone, with the loss of the network's paper."""
 
-    def __init__(self, network: Network, bce_weight: float) -> None:
-        self.network, self.bce_weight = network, bce_weight
+    def __init__(self, network: Network, settings: TrainingSettings) -> None:
+        self.network, self.bce_weight = network, settings.bce_weight
+        self._d_net_weights = settings.dice_weight, settings.edited_weight
 
     def hard(self, output: Output, batch: Batch) -> Terms:
-        return (
-            d_net_loss(output, batch) if isinstance(self.network, DNet) else hard_loss(output, batch, self.bce_weight)
-        )
+        if isinstance(self.network, DNet):
+            return d_net_loss(output, batch, *self._d_net_weights)
+        return hard_loss(output, batch, self.bce_weight)
 
     def terms(self, output: Output, batch: Batch, step: int) -> Terms:
         return self.hard(output, batch)

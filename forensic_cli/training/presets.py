@@ -22,6 +22,7 @@ PAPER: dict[str, dict[str, Any]] = {
 }
 PAPER_DISTILLATION_EPOCHS = 25
 ALTERNATIVES = {"steps": "epochs", "epochs": "steps", "photos": "data", "data": "photos"}
+D_NET_LOSS = ("dice_weight", "edited_weight")
 SHAPING = ("arch", "width", "encoder", "blocks", "ppm", "edge", "pooling")
 
 
@@ -38,6 +39,8 @@ def settle(kind: type[Settings], options: dict[str, Any], config: Path | None = 
         raise UsageError(first_problem(error).replace("_", "-")) from error
     for name in chosen:
         group, option = kind.model_fields[name].title, f"--{name.replace('_', '-')}"
+        if settings.init and name in D_NET_LOSS:
+            continue  # checked once the network is known
         if settings.init and (name in SHAPING or group == D_NET):
             raise UsageError(f"{option} cannot be used with --init, which brings its own architecture")
         if group == (CUE_NET if arch == "d-net" else D_NET):

@@ -36,6 +36,7 @@ class TrainingSettings(Record):
     validation_data: Path | None = _setting(None, DATA, "A labelled dataset to validate on.")
     held_out: float = _setting(0.1, DATA, "The share kept back for validation and calibration.", gt=0, lt=1)
     kind: Kind = _setting("all", DATA, "The kind of forgery to learn.")
+    post_process: bool = _setting(True, DATA, "Filter, compress and resize synthetic samples after the edit.")
     crop: int = _setting(224, DATA, "The side of a training sample, in pixels.", ge=64, le=2048)
     final_crop: int | None = _setting(None, DATA, "A larger side for the last tenth of the steps.", ge=64, le=2048)
 
@@ -59,6 +60,8 @@ class TrainingSettings(Record):
     fusion: Fusion = _setting(_D_NET.fusion, D_NET, "Join the encoders at each level, or once.")
     spgfe: bool = _setting(_D_NET.spgfe, D_NET, "The global-feature module.")
     spgfe_kernels: str = _setting("3,5,7", D_NET, "Its kernel sizes.")
+    dice_weight: float = _setting(0, D_NET, "Adds Dice to the paper's loss, which is slow on small edits.", ge=0)
+    edited_weight: float = _setting(1, D_NET, "How much more an edited pixel counts in that loss.", gt=0)
 
     steps: int | None = _setting(None, LEARNING, "How many batches to learn from.", ge=1)
     epochs: int | None = _setting(None, LEARNING, "Passes over the photos or the dataset, in place of --steps.", ge=1)

@@ -44,7 +44,9 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources
         kept, held = hold_out(find_photos(settings.photos, settings.objects), settings.held_out, lambda p: p.path)
         if not held:
             raise DatasetError("training needs at least two photos, so that one can be held out")
-        training: Synthesiser | LabelledSource = Synthesiser(kept, shape, kinds, seed=settings.seed)
+        training: Synthesiser | LabelledSource = Synthesiser(
+            kept, shape, kinds, seed=settings.seed, post_process=settings.post_process
+        )
         validation: Source = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED)
         # A sample shows about half of a photo's width.
         epoch_size, authentic, view_side = len(kept), [photo.path for photo in held], 2 * crop
@@ -94,9 +96,10 @@ class LabelledSource:
             self._order = epoch, rng.permutation(len(self.examples))
         example = self.examples[self._order[1][place]]
         try:
-            pixels, mask, _ = load_example(example)
+            picture, mask, _ = load_example(example)
         except ImageError as error:
             raise DatasetError(f"{example.image} can no longer be read: {error}") from error
+        pixels = picture.pixels
         mask = np.zeros(self.shape, bool) if mask is None else resize_mask(mask, self.shape)
         if self.seed is None:
             return Sample(resize(pixels, self.shape), mask, example.kind)

@@ -2,6 +2,7 @@
 
 import torch
 
+from forensic_cli.errors import UsageError
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.cue_net import CueNet
 from forensic_cli.models.dino import DinoEncoder
@@ -32,8 +33,10 @@ def starting_network(settings: TrainingSettings) -> Network:
 
 
 def starting_objective(settings: TrainingSettings, network: Network, steps: int, processes: Processes) -> Supervision:
+    if isinstance(network, CueNet) and (settings.dice_weight, settings.edited_weight) != (0, 1):
+        raise UsageError(f"--dice-weight and --edited-weight are settings of D-Net, and {settings.init} is a Cue-Net")
     if not isinstance(settings, DistillationSettings) or not settings.teacher:
-        return Supervision(network, settings.bce_weight)
+        return Supervision(network, settings)
     teachers = [Teacher(model, processes.device) for model in settings.teacher]
     if settings.strategy == "uniform":
         return UniformDistillation(network, teachers, settings)

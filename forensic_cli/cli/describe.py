@@ -1,0 +1,52 @@
+"""A result as the terminal shows it."""
+
+from typing import Any
+
+from rich.text import Text
+
+from forensic_cli.provenance.wording import describe_provenance
+from forensic_cli.results import Finding
+from forensic_cli.text import printable, shown_score
+
+VERDICT_STYLES = {"forged": "bold red", "inconclusive": "yellow", "no-evidence": "bold"}
+SHOWN = 5  # regions, and copies
+
+
+def describe_record(record: dict[str, Any], in_full: bool) -> Text:
+    verdict, evidence = record["verdict"], record["evidence"]
+    text = Text.assemble(
+        (f"{verdict:12}", VERDICT_STYLES[verdict]), f"  {shown_score(record['score'])}  ", printable(record["path"])
+    )
+    if record["frames"] > 1:
+        text.append(f"  (frame {record['frame']} of {record['frames']})")
+    if evidence["network"]["status"] == Finding.NOT_APPLICABLE:
+        details = [evidence["network"]["summary"]]
+    else:
+        details = _findings(record) if in_full else []
+    if in_full:
+        details += [f"{label}: {fact}" for label, fact in describe_provenance(record["provenance"]).items()]
+        details += [f"{view}: {path}" for view, path in record["files"].items() if path]
+    for line in details:
+        text.append(f"\n  {printable(line)}")
+    return text
+
+
+def _findings(record: dict[str, Any]) -> list[str]:
+    def cues(status: Finding) -> list[str]:
+        return [name for name, cue in record["evidence"].items() if cue["status"] == status]
+
+    lines = [f"{name}: {record['evidence'][name]['summary']}" for name in cues(Finding.FOUND)]
+    lines = lines or [record["evidence"]["network"]["summary"]]
+    for status in (Finding.NOT_FOUND, Finding.NOT_APPLICABLE):
+        lines += [f"{status.replace('-', ' ')}: {', '.join(cues(status))}"] * bool(cues(status))
+    for region in record["regions"][:SHOWN]:
+        share = region["area"] / (record["width"] * record["height"])
+        lines.append(f"region {_place(region['box'])}: {share:.1%} of the picture, kind {region['kind']}")
+    for copy in record["copies"][:SHOWN]:
+        source, target = _place(copy["source"]), _place(copy["target"])
+        lines.append(f"likely copied from {source} to {target}" if copy["directed"] else f"{source} matches {target}")
+    return lines
+
+
+def _place(box: list[int]) -> str:
+    return "x {0}-{2}, y {1}-{3}".format(*box)

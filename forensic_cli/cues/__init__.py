@@ -1,0 +1,1 @@
+"""Classical detectors, independent of the network."""

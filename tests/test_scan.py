@@ -1,0 +1,166 @@
+"""Scans with workers, and all the ways in which they can end."""
+
+import io
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import save
+
+from forensic_cli.errors import UsageError
+from forensic_cli.models.shipped import identify_model
+from forensic_cli.scan import pool
+from forensic_cli.scan.file_list import read_names
+from forensic_cli.scan.inputs import Input, Inputs
+from forensic_cli.scan.job import Job
+from forensic_cli.scan.outputs import OutputPlan
+from forensic_cli.scan.runner import Runner
+
+COUNT = 40
+NAMES = [f"in/{number:02}.png" for number in range(COUNT)]
+
+
+@pytest.fixture
+def folder(tmp_path, photo, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for number, name in enumerate(NAMES):
+        save(tmp_path / name, photo[number : number + 100, :140])
+
+
+@pytest.fixture
+def start(folder, model):
+    started = []
+
+    def launch(*arguments, **options):
+        command = [sys.executable, "-m", "forensic_cli", "detect", "--json", "--model", model, "--workers", "2"]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        started.append(subprocess.Popen([*command, *arguments], **pipes, **options))
+        return started[-1]
+
+    yield launch
+    for process in started:
+        with process:
+            process.kill()
+
+
+def stored():
+    return [json.loads(line)["path"] for line in Path("scan.jsonl").read_text().splitlines()]
+
+
+def test_a_killed_scan_resumes_and_leaves_no_workers(start):
+    scan = start("in", "--output", "scan.jsonl")
+    scan.stdout.readline()
+    workers = psutil.Process(scan.pid).children()
+    scan.kill()
+    assert scan.communicate(timeout=60)[1] == b""  # returns once the workers, too, have let go of stderr
+    assert len(workers) == 2
+    again = start("in", "--output", "scan.jsonl", "--resume")
+    assert b"kept from before" in again.communicate()[1]
+    assert (again.returncode, sorted(stored())) == (0, NAMES)
+
+
+def test_results_stream_and_a_dead_worker_costs_nothing(start):
+    scan = start("--files-from", "-")
+    scan.stdin.write(f"{NAMES[0]}\0".encode())
+    scan.stdin.flush()
+    first = json.loads(scan.stdout.readline())
+    psutil.Process(scan.pid).children()[0].kill()
+    out, _ = scan.communicate("\0".join(NAMES).encode())
+    records = [first, *map(json.loads, out.splitlines())]
+    assert (scan.returncode, [record["path"] for record in records]) == (0, NAMES)
+
+
+@pytest.mark.parametrize(("ending", "status"), [("ctrl-c", 130), ("closed pipe", 141)])
+def test_an_early_end_is_clean_and_keeps_what_is_finished(start, ending, status):
+    files = "--output", "scan.jsonl", "--csv", "scan.csv", "--report", "scan.html"
+    scan = start("in", "--files-from", "-", *files, start_new_session=True)  # the open list keeps it from finishing
+    first = json.loads(scan.stdout.readline())
+    os.killpg(scan.pid, signal.SIGINT) if ending == "ctrl-c" else scan.stdout.close()
+    assert scan.wait(60) == status
+    assert b"Traceback" not in scan.stderr.read()
+    assert stored()[0] == first["path"]
+    assert len(Path("scan.csv").read_text().splitlines()) == len(stored()) + 1
+    assert "stopped early" in Path("scan.html").read_text()
+
+
+def test_a_full_disk_leaves_whole_lines(start):
+    scan = start(
+        "in", "--output", "scan.jsonl", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000,) * 2)
+    )
+    out, err = scan.communicate()
+    assert (scan.returncode, err.decode().strip()) == (1, "error: cannot write scan.jsonl: file too large")
+    assert stored() == [json.loads(line)["path"] for line in out.splitlines()] != []
+
+
+def run_pool(job, names, **options):
+    outcomes = []
+    pool.Pool(job, 2, **options).run((Input(name, Path(name)) for name in names), outcomes.append)
+    return [outcome.record for outcome in outcomes]
+
+
+@pytest.fixture
+def job(model):
+    return Job("detect", str(model), identify_model(model), "cpu", OutputPlan({}, None))
+
+
+def test_workers_that_share_one_network_give_the_same_records(folder, job):
+    runner = Runner(job)
+    for shared, name in zip(run_pool(job, NAMES[:8], share_network=True), NAMES[:8], strict=True):
+        alone = runner(Input(name, Path(name))).record
+        assert shared["score"] == pytest.approx(alone["score"], abs=1e-5)
+        assert (shared["sha256"], shared["evidence"]) == (alone["sha256"], alone["evidence"])
+
+
+def test_a_file_that_kills_every_worker_gets_an_error_record(folder, job, monkeypatch):
+    ask = pool.Worker.ask
+
+    def fatal(worker, message):
+        if getattr(message, "name", None) == NAMES[1]:
+            worker.process.kill()
+        return ask(worker, message)
+
+    monkeypatch.setattr(pool.Worker, "ask", fatal)
+    assert [record["error"] for record in run_pool(job, NAMES[:3])] == [None, pool.DIED, None]
+
+
+def test_a_model_that_will_not_load_is_one_error(forensic, folder, make_model):
+    outcome = forensic("detect", "in", "--model", make_model(calibrated=False))
+    assert (outcome.code, outcome.out, outcome.err.count("error")) == (1, "", 1)
+
+
+def test_found_and_listed_files_come_once_and_others_are_counted(folder, monkeypatch):
+    Path("in/notes.txt").write_text("notes")
+    Path("in/locked").mkdir()
+    Path("in/loop").symlink_to(".")
+    scandir = os.scandir
+
+    def refusing(path):
+        if path.endswith("locked"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    inputs = Inputs([], ["in", "./in/00.png", "in/notes.txt", "in/locked", "gone.txt"], lambda _: False, bytes)
+    found = {item.name: item.problem for item in inputs}
+    assert found == dict.fromkeys([*NAMES, "gone.txt"]) | {"in/locked": "cannot list the folder: permission denied"}
+    assert inputs.skipped == 1
+
+
+@pytest.mark.parametrize("content", [b"a b\n\xc3\xa9\n", b"\xef\xbb\xbfa b\r\n\r\n\xc3\xa9", b"a b\0\xc3\xa9\0"])
+def test_lists_as_people_save_them(content):
+    assert list(read_names(io.BytesIO(content))) == ["a b", "é"]
+
+
+def test_a_name_with_a_line_break_survives_nul_separation():
+    assert list(read_names(io.BytesIO(b"a\nb\0c\0"))) == ["a\nb", "c"]
+
+
+def test_a_utf_16_list_is_named():
+    with pytest.raises(UsageError, match="UTF-16"):
+        list(read_names(io.BytesIO("a\r\n".encode("utf-16"))))
