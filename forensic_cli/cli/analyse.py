@@ -11,7 +11,16 @@ from typer import Argument, Exit, Option
 
 from forensic_cli.cli.describe import describe_record
 from forensic_cli.cli.options import Device, Model
-from forensic_cli.cli.terminal import print_bytes, print_result, progress_bar, say, say_error, say_warning, stderr
+from forensic_cli.cli.terminal import (
+    print_bytes,
+    print_result,
+    progress_bar,
+    say,
+    say_error,
+    say_warning,
+    stderr,
+    stdout_reserved,
+)
 from forensic_cli.errors import UsageError, reason
 from forensic_cli.models.shipped import DEFAULT_MODEL, identify_model, locate_model
 
@@ -96,7 +105,7 @@ def _command(name: str, summary: str) -> Callable[..., None]:
             scan = Scan(job, inputs, Destinations(output, csv, report, resume, overwrite), files_from)
             total = scan.size if scan.size is not None or listed else inputs.count
             try:
-                with progress_bar("Analysing", total) as advance:
+                with stdout_reserved(), progress_bar("Analysing", total) as advance:
 
                     def show(outcome: "Outcome") -> None:
                         _show(outcome, as_json, in_full=scan.size == 1)

@@ -5,7 +5,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from typing import TextIO, cast
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -82,12 +83,24 @@ def progress_bar(
 
 def print_result(line: Text | str) -> None:
     """A line on stdout. Where that is the terminal too, it goes through the bar's console, which moves the bar down."""
-    (stderr if sys.stdout.isatty() and sys.stderr.isatty() else stdout).print(line, soft_wrap=True)
+    (stderr if stdout.file.isatty() and sys.stderr.isatty() else stdout).print(line, soft_wrap=True)
+
+
+@contextmanager
+def stdout_reserved() -> Iterator[None]:
+    """Libraries' own prints, such as Ray's notices, go to stderr and not between the results."""
+    stdout.file = sys.stdout
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        stdout.file = None  # type: ignore[assignment]  # follow sys.stdout again
 
 
 def print_bytes(data: bytes) -> None:
+    binary = cast(TextIO, stdout.file).buffer
     try:
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        binary.write(data)
+        binary.flush()
     except BrokenPipeError:
         raise ReaderLeft from None

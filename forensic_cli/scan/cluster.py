@@ -1,10 +1,8 @@
 """The same scan on Ray Data. Every machine needs this package, and the photos and outputs at the same paths."""
 
-import contextlib
 import logging
 import os
 import pickle
-import sys
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -65,8 +63,7 @@ def run_on_ray(address: str, job: Job, work: Work, emit: Emit) -> None:
 
     items = unfinished()
     try:
-        with contextlib.redirect_stdout(sys.stderr):
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise ForensicError(f"cannot reach Ray at {address}: {reason(error)}") from error
     try:
