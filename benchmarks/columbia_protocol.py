@@ -1,6 +1,6 @@
 """D-Net's experiment on Columbia: the full network against plain FPN-4-C, on one seeded split of the splices.
 
-usage: python benchmarks/columbia_protocol.py COLUMBIA OUT [SIDE]
+usage: python benchmarks/columbia_protocol.py COLUMBIA OUT [SIDE [TRAINING OPTION...]]
 """
 
 import json
@@ -22,7 +22,7 @@ def forensic(*arguments: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def main(columbia: Path, out: Path, side: int) -> None:
+def main(columbia: Path, out: Path, side: int, extra: list[str]) -> None:
     splices = [example for example in open_dataset(columbia.resolve()).examples if example.forged]
     order = iter(np.random.default_rng(0).permutation(len(splices)))
     for part, count in SPLIT.items():
@@ -41,6 +41,7 @@ def main(columbia: Path, out: Path, side: int) -> None:
             side,
             *data,
             *options,
+            *extra,
             "--out",
             model,
             "--resume",
@@ -58,6 +59,6 @@ def main(columbia: Path, out: Path, side: int) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4):
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 512)
+    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 512, sys.argv[4:])

@@ -17,7 +17,9 @@ GPU_BATCH = 32
 
 class Engine:
     def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
-        self.network = copy.deepcopy(checkpoint.network).to(device).eval()
+        # New modules and parameters, so that the checkpoint stays as it is, but no copy of the numbers.
+        shared = {id(p): nn.Parameter(p.data, requires_grad=False) for p in checkpoint.network.parameters()}
+        self.network = copy.deepcopy(checkpoint.network, shared).to(device).eval()
         self.preprocessing = checkpoint.description.preprocessing
         self.device = device
         self.batch_size = 1 if device.type == "cpu" else GPU_BATCH  # on a CPU, a batch only spills out of the cache

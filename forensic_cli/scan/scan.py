@@ -15,6 +15,7 @@ from forensic_cli.models.shipped import locate_model
 from forensic_cli.results import Verdict
 from forensic_cli.scan.inputs import Input, Inputs
 from forensic_cli.scan.job import Emit, Job, Outcome, Work
+from forensic_cli.scan.start_up import import_torch
 
 POOL_FROM = 6  # fewer files are done sooner than workers start
 FULL_CARDS = 20  # in a report on more files than this, only suspect ones get large pictures
@@ -125,6 +126,7 @@ class Scan:
 
             Pool(self.job, workers).run(work, emit)
         else:
+            import_torch()
             from forensic_cli.scan.runner import Runner
 
             runner = Runner(self.job)

@@ -11,11 +11,14 @@ import numpy as np
 
 from forensic_cli.errors import ForensicError
 from forensic_cli.inference.prediction import Prediction
-from forensic_cli.models.device import choose_device
-from forensic_cli.scan.runner import Runner
+from forensic_cli.scan.start_up import import_torch
 
 
 def serve(orders: BinaryIO, replies: BinaryIO) -> None:
+    import_torch()
+    from forensic_cli.models.device import choose_device
+    from forensic_cli.scan.runner import Runner
+
     def ask(message: Any) -> Any:
         pickle.dump(message, replies)
         replies.flush()
