@@ -100,6 +100,13 @@ def test_earlier_outputs_are_not_scanned(forensic, model, image):
         assert len(forensic("detect", ".", "--out-dir", "out", "--json", "--model", model).records) == 1
 
 
+def test_an_earlier_output_given_as_input_is_not_overwritten(forensic, model, tmp_path, photo):
+    save(tmp_path / "in/a.jpg", photo)
+    before = save(tmp_path / "out/in/a.jpg.mask.png", photo).read_bytes()
+    assert forensic("detect", "in", "out/in/a.jpg.mask.png", "--out-dir", "out", "--model", model).code == 2
+    assert Path("out/in/a.jpg.mask.png").read_bytes() == before
+
+
 @pytest.mark.parametrize("missing", ["nothing.jpg", "empty"])
 def test_nothing_to_read_is_an_error(forensic, model, missing):
     Path("empty").mkdir()

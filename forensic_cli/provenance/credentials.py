@@ -57,7 +57,8 @@ def _ai_sources(manifests: list[dict[str, Any]]) -> list[str]:
         action
         for manifest in manifests
         for assertion in manifest.get("assertions", [])
-        if assertion["label"].startswith("c2pa.actions")
-        for action in assertion["data"].get("actions", [])
+        if assertion["label"].startswith("c2pa.actions") and isinstance(assertion["data"], dict)
+        for action in assertion["data"].get("actions") or []
+        if isinstance(action, dict)
     ]
     return list(filter(None, (ai_source(clean(action.get("digitalSourceType"))) for action in actions)))

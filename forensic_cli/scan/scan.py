@@ -72,6 +72,10 @@ class Scan:
         self.job = replace(job, cards="full" if self.size is not None else "compact") if destinations.report else job
         typed = [inputs.typed(path) for path in inputs.paths if not os.path.isdir(path)]
         job.plan.check(self._first if job.plan.named else typed, locate_model(job.model))
+        if len(typed) < len(inputs.paths) or inputs.listed is not None:  # then not all outputs are known yet
+            for item in typed:
+                if job.plan.is_output(item.name):
+                    raise UsageError(f"{item.name} is an input, and --out-dir could overwrite it")
         destinations.check(job, [*(item.name for item in typed), *filter(None, [list_file])])
 
     def run(self, show: Emit, workers: int | None = None, ray: str | None = None) -> None:
