@@ -8,9 +8,10 @@ from helpers import box, difference, read, save
 
 from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.kinds import EDIT_KINDS
-from forensic_cli.synthesis import synthesiser
-from forensic_cli.synthesis.blending import heal
+from forensic_cli.synthesis import lettering, shapes, synthesiser
+from forensic_cli.synthesis.blending import heal, match_grain
 from forensic_cli.synthesis.photos import Outline, Photo, find_photos
+from forensic_cli.synthesis.scene import Scene
 from forensic_cli.synthesis.synthesiser import Synthesiser
 
 
@@ -40,6 +41,38 @@ def test_only_the_edit_tells_the_classes_apart(outlined, monkeypatch):
     made = Synthesiser(outlined, (96, 96))
     for index in range(30):
         assert (made.make(index, "splice").pixels == made.make(index, "authentic").pixels).all()
+
+
+def test_honest_staging_and_every_splice_work_on_the_smallest_samples(outlined):
+    made = Synthesiser(outlined, (64, 64))
+    for index in range(400):
+        sample = made[index]
+        assert (sample.pixels.shape, sample.pixels.dtype) == ((64, 64, 3), np.uint8)
+        assert sample.mask.any() == (sample.kind != "authentic")
+
+
+def test_retyping_replaces_the_word_and_leaves_the_page(photo):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        pixels, word = lettering.page(rng, photo)
+        edited, region = lettering.retype(rng, Scene(None, pixels, word, lettering.WORD))
+        assert region[word].all()
+        assert (edited[~region] == pixels[~region]).all()
+        assert not word.any() or difference(edited[word], pixels[word]) > 3
+
+
+def test_a_horizon_is_found_where_the_picture_has_one():
+    pixels = np.full((200, 160, 3), 220, np.uint8)
+    pixels[140:] = 40
+    ground = np.mean([shapes.beyond_horizon(np.random.default_rng(seed), pixels) for seed in range(20)], 0)
+    assert ground[165:].mean() > 0.95
+    assert ground[:115].mean() < 0.05
+
+
+def test_matched_grain_is_the_hosts():
+    rng, flat = np.random.default_rng(0), np.full((96, 96, 3), 128, np.uint8)
+    host = (flat + rng.normal(0, 5, (96, 96, 1))).round().astype(np.uint8)
+    assert match_grain(rng, flat, host, box((96, 96), 20, 20, 40, 40)).std() == pytest.approx(5, rel=0.2)
 
 
 def test_healing_removes_a_colour_cast(photo):

@@ -13,6 +13,7 @@ from forensic_cli.cli.attack import attack
 from forensic_cli.cli.benchmark import benchmark
 from forensic_cli.cli.calibrate import calibrate
 from forensic_cli.cli.models import models
+from forensic_cli.cli.redraw import redraw
 from forensic_cli.cli.synthesize import synthesize
 from forensic_cli.cli.terminal import LogToTerminal, ReaderLeft, say_error
 from forensic_cli.cli.train import distill, train_teacher
@@ -23,7 +24,7 @@ CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
 )
-for command in (detect, localize, models, synthesize, train_teacher, distill, calibrate, benchmark, attack):
+for command in (detect, localize, models, synthesize, redraw, train_teacher, distill, calibrate, benchmark, attack):
     app.command()(command)
 
 

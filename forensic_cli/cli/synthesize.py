@@ -18,6 +18,7 @@ def synthesize(
     count: Annotated[int, Option(min=1, help="How many images, the authentic ones included.")],
     kind: Annotated[Kind, Option(help="The kind of forgery.")] = "all",
     objects: Objects = None,
+    fills: Annotated[Path | None, Option(help="A folder from `forensic redraw`, for neural inpainting.")] = None,
     size: Annotated[int, Option(min=64, max=4096, help="The side of each image, in pixels.")] = 448,
     authentic_share: Annotated[float, Option(min=0, max=1, help="The share left unedited.")] = 0.25,
     post_process: Annotated[bool, Option(help="Filter, compress and resize each image after the edit.")] = True,
@@ -26,6 +27,7 @@ def synthesize(
     """Make forgeries with exact masks from a folder of photos."""
     from forensic_cli.datasets.writer import DatasetWriter
     from forensic_cli.imaging.operations import encode_png
+    from forensic_cli.synthesis.fills import find_fills
     from forensic_cli.synthesis.photos import find_photos
     from forensic_cli.synthesis.synthesiser import Synthesiser
 
@@ -33,7 +35,8 @@ def synthesize(
     found = find_photos(photos, objects)
     say(f"{len(found)} photos, {sum(bool(photo.outlines) for photo in found)} with object outlines")
     kinds = EDIT_KINDS if kind == "all" else (kind,)
-    synthesiser = Synthesiser(found, (size, size), kinds, authentic_share, seed, post_process)
+    redrawn = find_fills(fills) if fills else []
+    synthesiser = Synthesiser(found, (size, size), kinds, authentic_share, seed, post_process, redrawn)
     writer = DatasetWriter(out_dir)
     try:
         for index in track(range(count), "Synthesising", count):

@@ -30,10 +30,7 @@ class CloneTrace(Trace):
 
 
 def examine(picture: Picture) -> CloneTrace:
-    return trace_of(find_candidates(picture.pixels))
-
-
-def trace_of(candidates: list[Candidate]) -> CloneTrace:
+    candidates = find_candidates(picture.pixels)
     scored = [Clone(copy_odds(candidate.likeness) - LEAST_ODDS, candidate) for candidate in candidates]
     clones = sorted((clone for clone in scored if clone.strength > 0), key=lambda clone: -clone.strength)
     if not clones:

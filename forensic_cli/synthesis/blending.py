@@ -1,10 +1,13 @@
 """Putting a region of one picture into another, from crudely to with care."""
 
+import math
+
 import cv2
 import numpy as np
 
 from forensic_cli.imaging.operations import blur, resize_map, shape_of, to_uint8
 from forensic_cli.synthesis.chance import log_uniform, pick
+from forensic_cli.synthesis.processing import add_grain
 
 
 def paste(
@@ -12,6 +15,8 @@ def paste(
 ) -> np.ndarray:
     """`host` with `layer` showing inside `region`. No pixel outside it changes. `matte` suits an object's outline."""
     style = pick(rng, {"hard": 3, "smooth": 3, "feather": 2.5, "matte": 4 if matte else 0})
+    if rng.random() < 0.15:
+        layer = _blend_bands(layer, host, region, log_uniform(rng, 2, 8))
     if style == "hard":
         alpha = region.astype(np.float32)
     elif style == "matte":
@@ -32,6 +37,14 @@ def match_colour(rng: np.random.Generator, layer: np.ndarray, host: np.ndarray, 
     return cv2.LUT(
         layer, to_uint8((np.arange(256)[:, None] - own_mean) * gain + own_mean + amount * (mean - own_mean))[None]
     )
+
+
+def match_grain(rng: np.random.Generator, layer: np.ndarray, host: np.ndarray, region: np.ndarray) -> np.ndarray:
+    """Add grain to a layer that has less than the host, or soften one that has more."""
+    if not region.any():
+        return layer
+    own, wanted = _grain(layer, region), _grain(host, np.ones_like(region))
+    return add_grain(rng, layer, math.sqrt(wanted**2 - own**2)) if own < wanted else blur(layer, rng.uniform(0.4, 0.7))
 
 
 def heal(layer: np.ndarray, host: np.ndarray, region: np.ndarray) -> np.ndarray:
@@ -56,6 +69,18 @@ def membrane(values: np.ndarray, hole: np.ndarray) -> np.ndarray:
     for _ in range(3):
         filled = cv2.copyTo(cv2.blur(filled, (3, 3)), inside, filled)
     return filled
+
+
+def _grain(pixels: np.ndarray, region: np.ndarray) -> float:
+    """The noise's deviation, from the quietest quarter of the region."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    return float(np.quantile(cv2.blur(np.abs(grey - cv2.blur(grey, (3, 3))), (5, 5))[region], 0.25)) * 1.4
+
+
+def _blend_bands(layer: np.ndarray, host: np.ndarray, region: np.ndarray, sigma: float) -> np.ndarray:
+    """Multi-band blending (Burt and Adelson 1983) with two bands: near the seam, the coarse one is the host's."""
+    fading = 1 - _inward_ramp(region, sigma)
+    return to_uint8(layer + fading[..., None] * blur(host.astype(np.float32) - layer, sigma))
 
 
 def _inward_ramp(region: np.ndarray, sigma: float) -> np.ndarray:

@@ -35,7 +35,7 @@ class Placement(NamedTuple):
 def anywhere(rng: np.random.Generator, outline: np.ndarray, shape: Shape, largest: float) -> Placement:
     """Mostly on the ground, at up to the share `largest` of the picture."""
     box = Box.around(outline)
-    area = log_uniform(rng, 0.025, largest) * shape[0] * shape[1]
+    area = log_uniform(rng, 0.018, largest) * shape[0] * shape[1]
     scale = min(math.sqrt(area / outline.sum()), rng.uniform(0.9, MOST_ENLARGEMENT))
     x, y = rng.uniform(0.1, 0.9) * shape[1], rng.uniform(0.15, 0.85) * shape[0] + scale * box.height / 2
     if box.top + box.height >= len(outline) - 3 and rng.random() < 0.85:

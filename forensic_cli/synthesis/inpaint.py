@@ -14,6 +14,8 @@ SEARCH_SIDE = 64  # patches are matched on a thumbnail this large
 
 
 def inpaint(rng: np.random.Generator, scene: Scene, library: PhotoLibrary) -> Edit:
+    if scene.redrawn:
+        return _neural(rng, scene.pixels, *scene.redrawn)
     if scene.subject is not None and 0.005 < scene.subject.mean() < 0.4 and rng.random() < 0.6:
         hole = grow(scene.subject, int(rng.integers(3, 10)))
     elif rng.random() < 0.5:
@@ -22,6 +24,17 @@ def inpaint(rng: np.random.Generator, scene: Scene, library: PhotoLibrary) -> Ed
         hole = shapes.selection(rng, scene.shape, log_uniform(rng, 0.03, 0.45))
     fill = pick(rng, {_diffused: 2, _quilted: 3.5, _reimagined: 4.5})(rng, scene.pixels, hole)
     return blending.paste(rng, scene.pixels, fill, hole), hole
+
+
+def _neural(rng: np.random.Generator, pixels: np.ndarray, redrawn: np.ndarray, area: np.ndarray) -> Edit:
+    """Generative fills are often large, and drawn with a broad brush."""
+    shape = shape_of(pixels)
+    hole = shapes.selection(rng, shape, log_uniform(rng, 0.08, 0.8))
+    if rng.random() < 0.45:
+        hole |= shapes.brush_strokes(rng, shape)
+    hole = (~hole if rng.random() < 0.25 else hole) & area
+    fill = blending.heal(redrawn, pixels, hole) if rng.random() < 0.5 else redrawn
+    return blending.paste(rng, pixels, fill, hole), hole
 
 
 def _diffused(rng: np.random.Generator, pixels: np.ndarray, hole: np.ndarray) -> np.ndarray:

@@ -102,7 +102,7 @@ class PhotoLibrary:
     def any_photo(self, rng: np.random.Generator, unlike: Photo | None = None) -> tuple[Photo, np.ndarray]:
         while len(self._unreadable) < len(self.photos):
             photo = self.photos[int(rng.integers(len(self.photos)))]
-            pixels = self._pixels(photo)
+            pixels = self.pixels(photo)
             if pixels is not None and photo is not unlike:
                 return photo, pixels
             if unlike and len(self._unreadable) == len(self.photos) - 1:
@@ -115,13 +115,13 @@ class PhotoLibrary:
             return None
         odds = self._object_odds if category is None else self._categories == category
         photo, outline = self.objects[rng.choice(len(odds), p=odds / odds.sum())]
-        pixels = self._pixels(photo)
+        pixels = self.pixels(photo)
         if pixels is None:
             return None
         mask = outline.draw(shape_of(pixels))
         return Thing(photo, pixels, mask, outline.category) if mask.any() else None
 
-    def _pixels(self, photo: Photo) -> np.ndarray | None:
+    def pixels(self, photo: Photo) -> np.ndarray | None:
         if photo.path in self._unreadable:
             return None
         try:

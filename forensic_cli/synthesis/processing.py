@@ -41,7 +41,7 @@ def resample(rng: np.random.Generator, pixels: np.ndarray, shape: Shape) -> np.n
 def develop(rng: np.random.Generator, pixels: np.ndarray, strength: float = 1) -> np.ndarray:
     """Give a picture some camera's tone, sharpness, grain and compression. `strength` scales the odds of each."""
     if rng.random() < 0.5 * strength:
-        pixels = _retone(rng, pixels)
+        pixels = retone(rng, pixels)
     if rng.random() < 0.3 * strength:
         sharpened = cv2.addWeighted(
             pixels, 1 + (amount := rng.uniform(0.3, 1.5)), blur(pixels, rng.uniform(0.6, 1.6)), -amount, 0
@@ -70,7 +70,7 @@ def add_grain(rng: np.random.Generator, pixels: np.ndarray, sigma: float) -> np.
     return to_uint8(pixels + np.float32(sigma) * rng.standard_normal((*shape_of(pixels), channels), np.float32))
 
 
-def _retone(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+def retone(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     levels = np.linspace(0, 1, 256)[:, None] ** log_uniform(rng, 0.75, 1.4)
     levels = (levels - 0.5) * log_uniform(rng, 0.85, 1.25) + 0.5
     pixels = cv2.LUT(pixels, to_uint8(255 * levels * rng.normal(1, 0.04, 3))[None])

@@ -17,6 +17,7 @@ class Scene:
     pixels: np.ndarray
     subject: np.ndarray | None  # the mask of an object in view, where the photo has outlines
     category: str | None  # that object's
+    redrawn: Edit | None = None  # the view as a neural network drew it, and where it did
 
     @property
     def shape(self) -> Shape:

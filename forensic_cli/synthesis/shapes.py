@@ -43,6 +43,26 @@ def brush_strokes(rng: np.random.Generator, shape: Shape) -> np.ndarray:
     return mask > 0
 
 
+def label(rng: np.random.Generator, shape: Shape) -> np.ndarray:
+    """A box in the proportions of a word or two."""
+    height = int(log_uniform(rng, 10, min(shape) / 3))
+    width = min(int(height * rng.uniform(1.5, 6)), shape[1] - 1)
+    top, left = rng.integers(shape[0] - height), rng.integers(shape[1] - width)
+    mask = np.zeros(shape, bool)
+    mask[top : top + height, left : left + width] = True
+    return mask
+
+
+def beyond_horizon(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+    """The sky or the ground: the smaller side of an uneven line along the picture's clearest level edge."""
+    height, width = pixels.shape[:2]
+    change = np.abs(np.diff(blur(pixels, 2).mean(1), axis=0)).sum(1)
+    row = height // 6 + change[height // 6 : -height // 6].argmax()
+    line = row + sum(log_uniform(rng, 0.02, 0.2) * size * smooth_noise(rng, (1, width), size) for size in (5, 20, 80))
+    above = np.arange(height)[:, None] < line
+    return above if above.mean() < 0.5 else ~above
+
+
 def magic_wand(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     """The even surface, often sky, around a point near the top. Its border follows the picture's own contours."""
     height, width = pixels.shape[:2]

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from forensic_cli.synthesis import blending, cutouts, shapes
+from forensic_cli.synthesis import blending, cutouts, lettering, shapes
 from forensic_cli.synthesis.chance import log_uniform, pick
 from forensic_cli.synthesis.photos import PhotoLibrary
 from forensic_cli.synthesis.processing import develop, frame
@@ -11,11 +11,15 @@ from forensic_cli.synthesis.scene import Edit, Scene
 
 
 def splice(rng: np.random.Generator, scene: Scene, library: PhotoLibrary) -> Edit:
-    style = pick(rng, {"object": 74, "selection": 20, "surface": 6})
+    style = pick(rng, {"object": 70, "selection": 14, "surface": 7, "horizon": 6, "words": 3})
+    if style == "words" or scene.category == lettering.WORD:
+        return lettering.retype(rng, scene)
     if style == "object" and (edit := _paste_object(rng, scene, library)):
         return edit
     if style == "surface":
         region = shapes.magic_wand(rng, scene.pixels)
+    elif style == "horizon":
+        region = shapes.beyond_horizon(rng, scene.pixels)
     else:
         region = shapes.selection(
             rng, scene.shape, log_uniform(rng, 0.02, 0.25) if rng.random() < 0.5 else rng.uniform(0.2, 0.6)
@@ -64,4 +68,6 @@ def _paste_object(rng: np.random.Generator, scene: Scene, library: PhotoLibrary)
         region &= ~subject  # tucked behind the host's own object
     if aim != "itself" and rng.random() < 0.4:
         layer = blending.match_colour(rng, layer, scene.pixels, region)
+    if rng.random() < 0.2:
+        layer = blending.match_grain(rng, layer, scene.pixels, region)
     return blending.paste(rng, scene.pixels, layer, region, matte=True), region

@@ -20,7 +20,7 @@ from forensic_cli.models.config import (
 Kind = Literal["all", "copy-move", "splice", "inpaint"]
 
 DATA, NETWORK, CUE_NET, D_NET, LEARNING, TEACHING = "Data", "Network", "Cue-Net", "D-Net", "Learning", "Distillation"
-PATHS = ("photos", "objects", "data", "validation_data", "init", "encoder_weights", "teacher")
+PATHS = ("photos", "objects", "fills", "data", "validation_data", "init", "encoder_weights", "teacher")
 
 _CUE_NET, _D_NET = CueNetConfig(), DNetConfig()
 
@@ -32,6 +32,7 @@ def _setting(default: Any, group: str, description: str, **limits: Any) -> Any:
 class TrainingSettings(Record):
     photos: Path | None = _setting(None, DATA, "A folder of authentic photos, forged on the fly.")
     objects: Path | None = _setting(None, DATA, "Their object outlines, as for synthesize.")
+    fills: Path | None = _setting(None, DATA, "A folder from `forensic redraw`, for neural inpainting.")
     data: Path | None = _setting(None, DATA, "A labelled dataset, in place of --photos.")
     validation_data: Path | None = _setting(None, DATA, "A labelled dataset to validate on.")
     held_out: float = _setting(0.1, DATA, "The share kept back for validation and calibration.", gt=0, lt=1)
@@ -81,6 +82,8 @@ class TrainingSettings(Record):
         for first, second in (("photos", "data"), ("steps", "epochs")):
             if (getattr(self, first) is None) == (getattr(self, second) is None):
                 raise ValueError(f"give either --{first} or --{second}")
+        if self.fills and not self.photos:
+            raise ValueError("--fills needs --photos")
         return self
 
     def architecture(self) -> CueNetConfig | DNetConfig:

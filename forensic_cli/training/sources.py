@@ -17,6 +17,7 @@ from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.imaging.operations import Shape, jpeg_round_trip, resize, resize_mask
 from forensic_cli.kinds import AUTHENTIC, EDIT_KINDS, UNKNOWN
 from forensic_cli.progress import Item, Track
+from forensic_cli.synthesis.fills import find_fills
 from forensic_cli.synthesis.photos import find_photos
 from forensic_cli.synthesis.synthesiser import Sample, Synthesiser
 from forensic_cli.training.batches import Source
@@ -44,10 +45,12 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources
         kept, held = hold_out(find_photos(settings.photos, settings.objects), settings.held_out, lambda p: p.path)
         if not held:
             raise DatasetError("training needs at least two photos, so that one can be held out")
+        fills, held_names = find_fills(settings.fills) if settings.fills else [], {photo.path.stem for photo in held}
+        kept_fills, held_fills = ([fill for fill in fills if (fill.name in held_names) == out] for out in (False, True))
         training: Synthesiser | LabelledSource = Synthesiser(
-            kept, shape, kinds, seed=settings.seed, post_process=settings.post_process
+            kept, shape, kinds, seed=settings.seed, post_process=settings.post_process, fills=kept_fills
         )
-        validation: Source = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED)
+        validation: Source = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED, fills=held_fills)
         # A sample shows about half of a photo's width.
         epoch_size, authentic, view_side = len(kept), [photo.path for photo in held], 2 * crop
     else:

@@ -1,0 +1,1 @@
+"""Neural networks that redraw photos, so that the synthesiser can imitate generative fills."""

@@ -1,0 +1,34 @@
+"""Honest things that look like edits. Forged and authentic samples get them alike."""
+
+import numpy as np
+
+from forensic_cli.imaging.operations import blur, grow, to_uint8
+from forensic_cli.synthesis import lettering, shapes
+from forensic_cli.synthesis.chance import log_uniform
+from forensic_cli.synthesis.scene import Scene
+
+
+def stage(rng: np.random.Generator, scene: Scene) -> Scene:
+    if rng.random() < 0.03:
+        return Scene(scene.photo, *lettering.page(rng, scene.pixels), lettering.WORD)
+    pixels = scene.pixels
+    if scene.subject is not None and rng.random() < 0.07:
+        pixels = _defocus_behind(rng, pixels, scene.subject)
+    if rng.random() < 0.04:
+        pixels = _cast_shadow(rng, pixels, shapes.selection(rng, scene.shape, rng.uniform(0.05, 0.5)))
+    if rng.random() < 0.04:
+        pixels = lettering.caption(rng, pixels)
+    return Scene(scene.photo, pixels, scene.subject, scene.category)
+
+
+def _defocus_behind(rng: np.random.Generator, pixels: np.ndarray, subject: np.ndarray) -> np.ndarray:
+    """As a wide aperture or a phone's portrait mode does."""
+    behind, sigma = (~grow(subject, 2)).astype(np.float32), log_uniform(rng, 1, 5)
+    soft = blur(pixels * behind[..., None], sigma) / np.maximum(blur(behind, sigma), 1e-6)[..., None]
+    share = (2 * blur(behind, 1.5) - 1).clip(0, 1)[..., None]
+    return to_uint8(pixels + share * (soft - pixels))
+
+
+def _cast_shadow(rng: np.random.Generator, pixels: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    depth = rng.uniform(0.2, 0.6) * np.array([1.08, 1, 0.88], np.float32)  # the sky still lights it blue
+    return to_uint8(pixels * (1 - depth * blur(outline.astype(np.float32), log_uniform(rng, 1, 6))[..., None]))
