@@ -38,6 +38,13 @@ def test_a_trained_model_serves_detect(forensic, photos):
     assert verdicts <= {"inconclusive", "no-evidence"}
 
 
+@pytest.mark.parametrize(("options", "side"), [((), 128), (("--view-side", 200), 200)])
+def test_the_view_is_twice_the_crop_unless_it_is_given(forensic, photos, options, side):
+    options = *options, *D_NET, "--calibration-photos", 0
+    forensic("train-teacher", "--photos", photos, "--steps", 1, "--out", "m.safetensors", *options)
+    assert load_checkpoint("m.safetensors").description.preprocessing.view_side == side
+
+
 def test_it_learns_an_obvious_edit_from_a_dataset(forensic, tmp_path, photo):
     for index in range(16):
         pixels, mask = photo[index * 5 :, index * 9 :][:64, :64].copy(), box((64, 64), index * 2, 30 - index, 24, 24)

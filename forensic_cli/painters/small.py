@@ -23,7 +23,7 @@ class SmallPainter:
 
     def __init__(self, design: Design, device: torch.device, seed: int) -> None:
         torch.manual_seed(seed)
-        self.generator, self.device = Generator(design).to(device, memory_format=torch.channels_last), device
+        self.generator, self.device = Generator(design).to(device).to(memory_format=torch.channels_last), device
 
     def learn(self, rng: np.random.Generator, library: PhotoLibrary, steps: int, track: Track) -> None:
         """An L1 loss keeps the structure, and a least-squares critic asks for texture where that would blur."""

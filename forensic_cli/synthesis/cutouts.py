@@ -36,7 +36,7 @@ def anywhere(rng: np.random.Generator, outline: np.ndarray, shape: Shape, larges
     """Mostly on the ground, at up to the share `largest` of the picture."""
     box = Box.around(outline)
     area = log_uniform(rng, 0.018, largest) * shape[0] * shape[1]
-    scale = min(math.sqrt(area / outline.sum()), rng.uniform(0.9, MOST_ENLARGEMENT))
+    scale = min(math.sqrt(area / max(1, outline.sum())), rng.uniform(0.9, MOST_ENLARGEMENT))
     x, y = rng.uniform(0.1, 0.9) * shape[1], rng.uniform(0.15, 0.85) * shape[0] + scale * box.height / 2
     if box.top + box.height >= len(outline) - 3 and rng.random() < 0.85:
         return Placement(scale, (x, max(y, shape[0] + 2)))  # the side that its own frame cut off stays out of view
@@ -58,7 +58,7 @@ def beside(rng: np.random.Generator, outline: np.ndarray, subject: np.ndarray) -
 def over(rng: np.random.Generator, outline: np.ndarray, subject: np.ndarray) -> Placement:
     """Just covering `subject`."""
     ours, theirs = Box.around(outline), Box.around(subject)
-    scale = min(math.sqrt(subject.sum() / outline.sum()) * rng.uniform(1.08, 1.3), MOST_ENLARGEMENT)
+    scale = min(math.sqrt(subject.sum() / max(1, outline.sum())) * rng.uniform(1.08, 1.3), MOST_ENLARGEMENT)
     return Placement(scale, (theirs.left + theirs.width / 2, theirs.top + (theirs.height + scale * ours.height) / 2))
 
 

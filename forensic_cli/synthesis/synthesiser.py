@@ -26,6 +26,7 @@ SMALLEST_EDIT, LARGEST_EDIT = 0.003, 0.6
 VISIBLE_CHANGE = 3  # mean grey levels; white pasted on white is no evidence of anything
 # A neural fill is known by its own texture, so it may be larger and fainter.
 LARGEST_FILL, VISIBLE_FILL = 0.92, 1.5
+MOST_FILL_ZOOM = 1.2  # shrunk further, it keeps too little of that texture to learn from
 ATTEMPTS = 50
 
 
@@ -85,6 +86,7 @@ class Synthesiser:
     def _scene(self, rng: np.random.Generator, from_fill: bool) -> Scene:
         # Edits are made at one size and analysed at another.
         zoom = pick(rng, {1.0: 0.35, log_uniform(rng, 0.65, 1): 0.3, log_uniform(rng, 1, 1.9): 0.35})
+        zoom = min(zoom, MOST_FILL_ZOOM) if from_fill else zoom
         shape = scaled_shape(self.shape, zoom if self.post_process else 1)
         if from_fill:
             return self.fills.any_fill(rng).scene(rng, shape)

@@ -63,7 +63,7 @@ class Training:
         )
         self.sources = open_sources(settings, crop, track)
         self.preprocessing = Preprocessing(
-            view_side=max(self.sources.view_side, self.final_crop), tiles=bool(settings.photos)
+            view_side=settings.view_side or max(self.sources.view_side, self.final_crop), tiles=bool(settings.photos)
         )
         self.stride = settings.batch_size * processes.count
         self.steps = settings.steps or math.ceil((settings.epochs or 1) * self.sources.epoch_size / self.stride)

@@ -40,6 +40,7 @@ class TrainingSettings(Record):
     post_process: bool = _setting(True, DATA, "Filter, compress and resize synthetic samples after the edit.")
     crop: int = _setting(224, DATA, "The side of a training sample, in pixels.", ge=64, le=2048)
     final_crop: int | None = _setting(None, DATA, "A larger side for the last tenth of the steps.", ge=64, le=2048)
+    view_side: int | None = _setting(None, DATA, "The side at which the model then sees pictures.", ge=64, le=4096)
 
     arch: Literal["cue-net", "d-net"] = _setting("cue-net", NETWORK, "d-net also brings its paper's optimiser.")
     init: str | None = _setting(None, NETWORK, "Fine-tune this model, whose architecture is then used.")
