@@ -1,6 +1,6 @@
 """Copy the honest photos that a model most suspects, so that training meets them more often.
 
-usage: python benchmarks/default_model/mine.py MODEL PHOTOS    (writes PHOTOS/hard)
+usage: python benchmarks/default_model/mine.py MODEL PHOTOS OUT
 """
 
 import shutil
@@ -19,8 +19,8 @@ VIEW_SIDE = 224
 SHARE, COPIES = 0.08, 3
 
 
-def main(model: Path, photos: Path) -> None:
-    require_new_folder(photos / "hard")
+def main(model: Path, photos: Path, out: Path) -> None:
+    require_new_folder(out)
     checkpoint = load_checkpoint(model).describing(preprocessing=Preprocessing(view_side=VIEW_SIDE))
     predictor, library = Predictor(checkpoint, Engine(checkpoint, choose_device())), PhotoLibrary(find_photos(photos))
     scores = {
@@ -30,7 +30,7 @@ def main(model: Path, photos: Path) -> None:
     }
     hardest = sorted(scores, key=scores.get, reverse=True)[: round(SHARE * len(scores))]
     for copy in range(COPIES):
-        folder = photos / "hard" / str(copy)
+        folder = out / str(copy)
         folder.mkdir(parents=True)
         for path in hardest:
             shutil.copy(path, folder)  # under the same name, so a held-out photo stays held out
@@ -38,6 +38,6 @@ def main(model: Path, photos: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 4:
         sys.exit(__doc__)
     main(*map(Path, sys.argv[1:]))
