@@ -15,7 +15,8 @@ from sklearn.neural_network import MLPClassifier
 
 from forensic_cli.cues import copy_move
 from forensic_cli.cues.clones.search import find_candidates
-from forensic_cli.cues.examination import examine, traces_in
+from forensic_cli.cues.examination import CUES
+from forensic_cli.cues.trace import NotApplicable
 from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.datasets.masks import load_example
 from forensic_cli.imaging.operations import resize_mask
@@ -115,6 +116,16 @@ def fit_votes(readings, forged):
     return {fusion.NETWORK: found[:2].tolist()} | {name: by_group[group] for name, group in VOTE_GROUPS.items()}
 
 
+def traces_of(picture):
+    traces = {}
+    for name, cue in CUES.items():
+        try:
+            traces[name] = cue(picture)
+        except NotApplicable:
+            continue
+    return traces
+
+
 def write(path, fitted):
     lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in fitted.items())
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n")
@@ -135,7 +146,7 @@ def main(dataset):
     readings, forged, copies = [], [], []
     for example in examples[::VOTING_EVERY]:
         picture, mask, _ = load_example(example)
-        prediction, traces = predictor.predict(picture.pixels), traces_in(examine(picture))
+        prediction, traces = predictor.predict(picture.pixels), traces_of(picture)
         readings.append(fusion.take_readings(prediction, traces))
         forged.append(example.forged)
         if example.kind == COPY_MOVE:
