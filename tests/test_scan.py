@@ -164,3 +164,18 @@ def test_a_name_with_a_line_break_survives_nul_separation():
 def test_a_utf_16_list_is_named():
     with pytest.raises(UsageError, match="UTF-16"):
         list(read_names(io.BytesIO("a\r\n".encode("utf-16"))))
+
+
+def test_ctrl_c_between_two_files_leaves_the_record_in_both(forensic, model, photos, monkeypatch):
+    from forensic_cli.report.table import TableFile
+
+    add = TableFile.add
+
+    def interrupted(*arguments):
+        signal.raise_signal(signal.SIGINT)
+        add(*arguments)
+
+    monkeypatch.setattr(TableFile, "add", interrupted)
+    files = "--output", "scan.jsonl", "--csv", "scan.csv"
+    assert forensic("detect", *sorted(photos.iterdir())[:2], "--model", model, *files).code == 130
+    assert len(stored()) == len(Path("scan.csv").read_text().splitlines()[1:]) == 1

@@ -14,6 +14,7 @@ from forensic_cli.imaging.formats import seems_image
 from forensic_cli.models.shipped import locate_model
 from forensic_cli.results import Verdict
 from forensic_cli.scan.inputs import Input, Inputs
+from forensic_cli.scan.interrupts import ctrl_c_deferred
 from forensic_cli.scan.job import Emit, Job, Outcome, Work
 from forensic_cli.scan.start_up import import_torch
 
@@ -90,12 +91,13 @@ class Scan:
 
             def emit(outcome: Outcome) -> None:
                 record = outcome.record
-                if results and not outcome.kept:
-                    results.add(record)
-                for summary in summaries:
-                    summary.add(record, outcome.card)
-                self.tally.update(filter(None, [record["verdict"], record["error"] and "failed"]))
-                self.kept += outcome.kept
+                with ctrl_c_deferred():  # so that every file has the record, or none
+                    if results and not outcome.kept:
+                        results.add(record)
+                    for summary in summaries:
+                        summary.add(record, outcome.card)
+                    self.tally.update(filter(None, [record["verdict"], record["error"] and "failed"]))
+                    self.kept += outcome.kept
                 show(outcome)
                 if outcome.disk_full:
                     raise DiskFullError("stopping, since the disk is full")
