@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Trains and calibrates cue-net, in two processes. Run it again to go on after a stop.
+# Trains and calibrates a Cue-Net on 200,000 crops with neural fills, in two processes. The shipped cue-net has a
+# shorter recipe, in weights/README.md. Run it again to go on after a stop.
 #
 # usage: benchmarks/default_model/train.sh TRAINING_PHOTOS CALIBRATION_PHOTOS WORK_FOLDER
 set -euo pipefail

@@ -1,5 +1,7 @@
 """Honest things that look like edits. Forged and authentic samples get them alike."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from forensic_cli.imaging.operations import blur, grow, to_uint8
@@ -18,7 +20,7 @@ def stage(rng: np.random.Generator, scene: Scene) -> Scene:
         pixels = _cast_shadow(rng, pixels, shapes.selection(rng, scene.shape, rng.uniform(0.05, 0.5)))
     if rng.random() < 0.04:
         pixels = lettering.caption(rng, pixels)
-    return Scene(scene.photo, pixels, scene.subject, scene.category)
+    return replace(scene, pixels=pixels)
 
 
 def _defocus_behind(rng: np.random.Generator, pixels: np.ndarray, subject: np.ndarray) -> np.ndarray:
