@@ -1,6 +1,6 @@
 """Make a dataset of large photos, each as it is and with one small splice, to measure what tiles add.
 
-usage: python benchmarks/small_edits.py PHOTOS DONORS OUT
+usage: python benchmarks/small_edits.py PHOTOS DONORS OUT MEGAPIXELS    (smaller photos are left out)
 """
 
 import sys
@@ -17,7 +17,6 @@ from forensic_cli.synthesis.photos import Photo, PhotoLibrary, find_photos
 from forensic_cli.synthesis.scene import Scene
 from forensic_cli.synthesis.splice import splice
 
-SMALLEST_PHOTO = 2_000_000  # pixels
 WINDOW = 512  # the edit is made inside a square this large
 EDIT_SHARES = 0.0005, 0.01
 
@@ -36,12 +35,12 @@ def with_small_edit(
             return edited, mask
 
 
-def main(photos: Path, donors: Path, out: Path) -> None:
+def main(photos: Path, donors: Path, out: Path, megapixels: float) -> None:
     require_new_folder(out)
     library, writer = PhotoLibrary(find_photos(donors)), DatasetWriter(out)
     for index, photo in enumerate(find_photos(photos)):
         pixels = load_picture(photo.path).pixels
-        if pixels.size // 3 >= SMALLEST_PHOTO and min(pixels.shape[:2]) > WINDOW:
+        if pixels.size // 3 >= megapixels * 1e6 and min(pixels.shape[:2]) > WINDOW:
             edited, mask = with_small_edit(np.random.default_rng(index), photo, pixels, library)
             writer.add(f"{index}-original.jpg", encode(pixels, "JPEG", quality=90), AUTHENTIC, None)
             writer.add(f"{index}-edited.jpg", encode(edited, "JPEG", quality=90), SPLICE, mask)
@@ -49,6 +48,6 @@ def main(photos: Path, donors: Path, out: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4:
+    if len(sys.argv) != 5:
         sys.exit(__doc__)
-    main(*map(Path, sys.argv[1:]))
+    main(*map(Path, sys.argv[1:4]), float(sys.argv[4]))

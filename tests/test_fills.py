@@ -74,8 +74,10 @@ def test_each_painter_makes_fills_to_synthesise_from(forensic, photos, painter):
 
         AutoencoderKL(block_out_channels=(4,), norm_num_groups=2, mid_block_add_attention=False).save_pretrained("vae")
     options = "--photos", photos, "--out-dir", "fills", "--painter", painter, "--autoencoder", "vae"
-    assert forensic("redraw", *options, "--count", 2, "--steps", 2).code == 0
-    assert [read(path).shape[2] for path in Path("fills", painter, "redrawn").iterdir()] == [4, 4]
+    assert forensic("redraw", *options, "--count", 2, "--steps", 2, "--window", 100).code == 0
+    layers = [read(path) for path in Path("fills", painter, "redrawn").iterdir()]
+    assert [layer.shape[2] for layer in layers] == [4, 4]
+    assert all((np.count_nonzero(layer[..., 3]) == 96 * 96) == (painter == "latent") for layer in layers)
     assert forensic("redraw", *options).code == 2  # it would replace them
 
     made = []

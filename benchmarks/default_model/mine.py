@@ -30,10 +30,10 @@ def main(model: Path, photos: Path, out: Path) -> None:
     }
     hardest = sorted(scores, key=scores.get, reverse=True)[: round(SHARE * len(scores))]
     for copy in range(COPIES):
-        folder = out / str(copy)
-        folder.mkdir(parents=True)
         for path in hardest:
-            shutil.copy(path, folder)  # under the same name, so a held-out photo stays held out
+            target = out / str(copy) / path.relative_to(photos)  # the same name, so a held-out photo stays held out
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, target)
     print(f"{len(hardest)} of {len(scores)} photos, each {COPIES} more times")
 
 

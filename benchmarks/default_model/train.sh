@@ -1,12 +1,11 @@
 #!/usr/bin/env bash
-# Trains and calibrates a Cue-Net on 200,000 crops with neural fills, in two processes. The shipped cue-net has a
-# shorter recipe, in weights/README.md. Run it again to go on after a stop.
+# Trains and calibrates the default model, cue-net, in two processes. Run it again to go on after a stop.
 #
 # usage: benchmarks/default_model/train.sh TRAINING_PHOTOS CALIBRATION_PHOTOS WORK_FOLDER
 set -euo pipefail
 [ $# = 3 ] || { sed -n 's/^# usage/usage/p' "$0" >&2; exit 2; }
 calibration=$2 work=$3
-photos=$work/photos fills=$work/fills
+photos=$work/photos fills=$work/fills large_fills=$work/large-fills
 
 # A folder is made under another name and then moved, so a stop leaves none half made.
 once() {
@@ -30,7 +29,12 @@ copy_photos() { mkdir -p "$work/partial" && cp -RL "$1" "$work/partial/photos"; 
 
 once "$photos" copy_photos "$1"
 for painter in latent:720 inpainter:700 shuffled:700 transposed:700; do
-  once "$fills/${painter%:*}" forensic redraw --photos "$1" --out-dir "$work/partial" --painter "${painter%:*}" --count "${painter#*:}"
+  once "$fills/${painter%:*}" forensic redraw --photos "$1" --out-dir "$work/partial" --painter "${painter%:*}" \
+    --count "${painter#*:}" --window 224
+done
+once "$large_fills/latent" forensic redraw --photos "$1" --out-dir "$work/partial" --painter latent --count 290 --seed 1
+for painter in inpainter shuffled transposed; do
+  ln -sfn "../fills/$painter" "$large_fills/$painter"
 done
 
 stage 1 --steps 800 --schedule constant
@@ -44,5 +48,8 @@ stage 4 --init "$work/3.safetensors" --seed 3 "${brisk[@]}" --steps 110 --batch-
 stage 5 --init "$work/4.safetensors" --seed 4 "${brisk[@]}" --steps 3250 --batch-size 16 --crop 126 --schedule constant
 stage 6 --init "$work/5.safetensors" --seed 5 "${gentle[@]}" --steps 720 --batch-size 16 --crop 140 --schedule constant
 stage 7 --init "$work/6.safetensors" --seed 6 "${gentle[@]}" --steps 670 --batch-size 6 --crop 336 --averaging 0.99
+stage 8 --init "$work/7.safetensors" --seed 7 "${gentle[@]}" --steps 2600 --schedule constant
+stage 9 --init "$work/8.safetensors" --seed 8 --fills "$large_fills" --learning-rate 6e-4 --encoder-learning-rate 2e-4 \
+  --steps 900 --batch-size 6 --crop 336 --final-crop 448
 
-forensic calibrate "$work/7.safetensors" --photos "$calibration" --out "$work/cue-net.safetensors"
+forensic calibrate "$work/9.safetensors" --photos "$calibration" --out "$work/cue-net.safetensors"

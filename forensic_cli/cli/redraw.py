@@ -24,6 +24,9 @@ def redraw(
     autoencoder: Annotated[
         str, Option(metavar="NAME|DIR", help="The latent painter: a diffusers AutoencoderKL, on the hub or here.")
     ] = "stabilityai/sd-vae-ft-mse",
+    window: Annotated[
+        int, Option(min=64, max=448, help="The side of the square that the latent painter redraws; match --crop.")
+    ] = 336,
     device: Device = "auto",
     seed: Seed = 0,
 ) -> None:
@@ -45,7 +48,7 @@ def redraw(
         network = SmallPainter(DESIGNS[painter], choose_device(device), seed)
         network.learn(rng, library, steps, track)
     else:
-        network = LatentPainter(autoencoder, choose_device(device))
+        network = LatentPainter(autoencoder, choose_device(device), window)
     chosen = track(islice(distinct_photos(rng, library), count), "Redrawing", min(count, len(library.photos)))
     written = write_fills(rng, network, chosen, folder)
     if not written:

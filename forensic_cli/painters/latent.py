@@ -13,9 +13,8 @@ MOST_NOISE = 0.45  # beyond this share of the latent's detail, objects fall apar
 
 
 class LatentPainter:
-    side = 224  # it is slow, so it redraws only a window
-
-    def __init__(self, source: str, device: torch.device) -> None:
+    def __init__(self, source: str, device: torch.device, side: int) -> None:
+        self.side = side
         try:
             from diffusers import AutoencoderKL
         except ImportError as error:

@@ -49,7 +49,7 @@ def write_fills(
 def _window(rng: np.random.Generator, pixels: np.ndarray, side: int) -> tuple[slice, ...]:
     spans = []
     for length in shape_of(pixels):
-        kept = min(side, length // MULTIPLE * MULTIPLE)
+        kept = min(side, length) // MULTIPLE * MULTIPLE
         start = int(rng.integers(length - kept + 1))
         spans.append(slice(start, start + kept))
     return tuple(spans)

@@ -19,8 +19,8 @@ from forensic_cli.synthesis.splice import splice
 from forensic_cli.synthesis.staging import stage
 
 EDITS = {SPLICE: splice, COPY_MOVE: copy_move, INPAINT: inpaint}
-KIND_ODDS = {SPLICE: 0.66, COPY_MOVE: 0.18, INPAINT: 0.16}
-FILL_ODDS = 0.25  # of neural inpainting, on top of those
+KIND_ODDS = {SPLICE: 0.6, COPY_MOVE: 0.24, INPAINT: 0.16}
+FILL_ODDS = 0.3  # of neural inpainting, on top of those
 # Above the upper share, nobody could say which side of the seam is the original.
 SMALLEST_EDIT, LARGEST_EDIT = 0.003, 0.6
 VISIBLE_CHANGE = 3  # mean grey levels; white pasted on white is no evidence of anything
