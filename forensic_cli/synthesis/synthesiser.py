@@ -85,7 +85,7 @@ class Synthesiser:
 
     def _scene(self, rng: np.random.Generator, from_fill: bool) -> Scene:
         # Edits are made at one size and analysed at another.
-        zoom = pick(rng, {1.0: 0.35, log_uniform(rng, 0.65, 1): 0.3, log_uniform(rng, 1, 1.9): 0.35})
+        zoom = pick(rng, {1.0: 0.35, log_uniform(rng, 0.55, 1): 0.3, log_uniform(rng, 1, 1.9): 0.35})
         zoom = min(zoom, MOST_FILL_ZOOM) if from_fill else zoom
         shape = scaled_shape(self.shape, zoom if self.post_process else 1)
         if from_fill:
