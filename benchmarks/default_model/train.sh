@@ -52,4 +52,7 @@ stage 8 --init "$work/7.safetensors" --seed 7 "${gentle[@]}" --steps 2600 --sche
 stage 9 --init "$work/8.safetensors" --seed 8 --fills "$large_fills" --learning-rate 6e-4 --encoder-learning-rate 2e-4 \
   --steps 900 --batch-size 6 --crop 336 --final-crop 448
 
-forensic calibrate "$work/9.safetensors" --photos "$calibration" --out "$work/cue-net.safetensors"
+# The model from before the fills is the best on splices, so it gets a share.
+python "$(dirname "$0")/average.py" "$work/mean.safetensors" \
+  "$work/9.safetensors" 44 "$work/7.safetensors" 44 "$work/2.safetensors" 12
+forensic calibrate "$work/mean.safetensors" --photos "$calibration" --out "$work/cue-net.safetensors"
