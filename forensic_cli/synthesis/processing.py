@@ -42,6 +42,8 @@ def develop(rng: np.random.Generator, pixels: np.ndarray, strength: float = 1) -
     """Give a picture some camera's tone, sharpness, grain and compression. `strength` scales the odds of each."""
     if rng.random() < 0.5 * strength:
         pixels = retone(rng, pixels)
+    if rng.random() < 0.15 * strength:
+        pixels = _denoise(rng, pixels)
     if rng.random() < 0.3 * strength:
         sharpened = cv2.addWeighted(
             pixels, 1 + (amount := rng.uniform(0.3, 1.5)), blur(pixels, rng.uniform(0.6, 1.6)), -amount, 0
@@ -77,6 +79,13 @@ def retone(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     grey = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     saturation = log_uniform(rng, 0.7, 1.7)
     return cv2.addWeighted(pixels, saturation, grey, 1 - saturation, 0)
+
+
+def _denoise(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+    """Honest pictures need this waxy look too, or it is taken for a neural fill."""
+    if rng.random() < 0.5:
+        return cv2.medianBlur(pixels, pick(rng, {3: 1, 5: 1}))
+    return cv2.bilateralFilter(pixels, 7, log_uniform(rng, 15, 60), 3)
 
 
 def _compress(rng: np.random.Generator, pixels: np.ndarray, lowest: int) -> np.ndarray:
