@@ -76,6 +76,15 @@ def test_results_stream_and_a_dead_worker_costs_nothing(start):
     assert (scan.returncode, [record["path"] for record in records]) == (0, NAMES)
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's `&` starts pytest with Ctrl-C ignored, which its children would inherit."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize(("ending", "status"), [("ctrl-c", 130), ("closed pipe", 141)])
 def test_an_early_end_is_clean_and_keeps_what_is_finished(start, ending, status):
     files = "--output", "scan.jsonl", "--csv", "scan.csv", "--report", "scan.html"
@@ -166,6 +175,7 @@ def test_a_utf_16_list_is_named():
         list(read_names(io.BytesIO("a\r\n".encode("utf-16"))))
 
 
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_between_two_files_leaves_the_record_in_both(forensic, model, photos, monkeypatch):
     from forensic_cli.report.table import TableFile
 
