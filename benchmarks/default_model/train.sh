@@ -55,4 +55,10 @@ stage 9 --init "$work/8.safetensors" --seed 8 --fills "$large_fills" --learning-
 # The model from before the fills is the best on splices, so it gets a share.
 python "$(dirname "$0")/average.py" "$work/mean.safetensors" \
   "$work/9.safetensors" 44 "$work/7.safetensors" 44 "$work/2.safetensors" 12
-forensic calibrate "$work/mean.safetensors" --photos "$calibration" --out "$work/cue-net.safetensors"
+
+closing=(--fills "$large_fills" --batch-size 6 --crop 336)
+stage 10 --init "$work/mean.safetensors" --seed 9 "${closing[@]}" --learning-rate 4e-4 --encoder-learning-rate 1.2e-4 \
+  --steps 280 --averaging 0.98
+stage 11 --init "$work/10.safetensors" --seed 10 "${closing[@]}" --learning-rate 5e-4 --encoder-learning-rate 1.6e-4 \
+  --steps 1900 --averaging 0.995
+forensic calibrate "$work/11.safetensors" --photos "$calibration" --out "$work/cue-net.safetensors"
