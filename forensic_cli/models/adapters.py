@@ -30,3 +30,9 @@ def merge_adapters(network: nn.Module) -> None:
         if isinstance(module, AdaptedLinear):
             module.base.weight += module.scale * module.up.weight @ module.down.weight
             network.set_submodule(name, module.base)
+
+
+def learnt_weights(network: nn.Module) -> dict[str, Tensor]:
+    """The network's state without its frozen weights."""
+    frozen = {name for name, parameter in network.named_parameters() if not parameter.requires_grad}
+    return {name: tensor for name, tensor in network.state_dict().items() if name not in frozen}

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 Encoder = Literal[
     "dinov2-small",
+    "dinov2-base",
     "convnextv2-atto",
     "convnextv2-femto",
     "convnextv2-pico",

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from forensic_cli.kinds import EDIT_KINDS
 from forensic_cli.models.config import CueNetConfig
 from forensic_cli.models.convnext import ConvNextEncoder
-from forensic_cli.models.dino import DinoEncoder
+from forensic_cli.models.dino import WIDTHS, DinoEncoder
 from forensic_cli.models.layers import Output, conv_bn_relu, resize_like
 from forensic_cli.models.upernet import UPerNet
 
@@ -51,7 +51,7 @@ class CueNet(nn.Module):
         super().__init__()
         self.config = config
         self.encoder: DinoEncoder | ConvNextEncoder = (
-            DinoEncoder(config.blocks) if config.encoder == "dinov2-small" else ConvNextEncoder(config.encoder)
+            DinoEncoder(config.encoder, config.blocks) if config.encoder in WIDTHS else ConvNextEncoder(config.encoder)
         )
         channels = self.encoder.channels
         self.multiple = self.encoder.multiple

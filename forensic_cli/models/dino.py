@@ -1,4 +1,4 @@
-"""DINOv2-S (Oquab et al. 2024) as a four-level encoder."""
+"""DINOv2 (Oquab et al. 2024) as a four-level encoder."""
 
 import torch
 import torch.nn.functional as F
@@ -8,8 +8,8 @@ from forensic_cli.models.adapters import AdaptedLinear
 from forensic_cli.models.layers import average_to, conv_bn_relu
 
 PATCH = 14
-WIDTH = 384
-HEADS = 6
+WIDTHS = {"dinov2-small": 384, "dinov2-base": 768}
+HEAD_WIDTH = 64
 PRETRAINED_GRID = 37
 DETAIL_WIDTH = 32
 DETAIL_GAIN = 0.02  # DINOv2's tokens are about this small; louder details would drown them
@@ -33,17 +33,17 @@ def _sum_3x3(maps: Tensor) -> Tensor:
 class Block(nn.Module):
     """A pre-norm transformer block. DINOv2's layer scales are folded into `proj` and `fc2`."""
 
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.norm1 = nn.LayerNorm(WIDTH, eps=1e-6)
-        self.qkv = nn.Linear(WIDTH, 3 * WIDTH)
-        self.proj = nn.Linear(WIDTH, WIDTH)
-        self.norm2 = nn.LayerNorm(WIDTH, eps=1e-6)
-        self.fc1 = nn.Linear(WIDTH, 4 * WIDTH)
-        self.fc2 = nn.Linear(4 * WIDTH, WIDTH)
+        self.norm1 = nn.LayerNorm(width, eps=1e-6)
+        self.qkv = nn.Linear(width, 3 * width)
+        self.proj = nn.Linear(width, width)
+        self.norm2 = nn.LayerNorm(width, eps=1e-6)
+        self.fc1 = nn.Linear(width, 4 * width)
+        self.fc2 = nn.Linear(4 * width, width)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        query, key, value = self.qkv(self.norm1(tokens)).unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+        query, key, value = self.qkv(self.norm1(tokens)).unflatten(2, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
         tokens = tokens + self.proj(_attend(query, key, value).transpose(1, 2).flatten(2))
         return tokens + self.fc2(F.gelu(self.fc1(self.norm2(tokens))))
 
@@ -69,19 +69,20 @@ class DinoEncoder(nn.Module):
     """Maps at strides 4, 7, 14 and 28, which stand in for a ConvNeXt's 4, 8, 16 and 32."""
 
     multiple = PATCH
-    channels = (DETAIL_WIDTH, 48, 2 * WIDTH, WIDTH)
 
-    def __init__(self, blocks: int) -> None:
+    def __init__(self, name: str, blocks: int) -> None:
         super().__init__()
-        self.patches = nn.Conv2d(3, WIDTH, PATCH, PATCH)
-        self.positions = nn.Parameter(torch.zeros(1, WIDTH, PRETRAINED_GRID, PRETRAINED_GRID))
-        self.class_token = nn.Parameter(torch.zeros(1, 1, WIDTH))
-        self.blocks = nn.ModuleList(Block() for _ in range(blocks))
+        width = WIDTHS[name]
+        self.channels = (DETAIL_WIDTH, 48, 2 * width, width)
+        self.patches = nn.Conv2d(3, width, PATCH, PATCH)
+        self.positions = nn.Parameter(torch.zeros(1, width, PRETRAINED_GRID, PRETRAINED_GRID))
+        self.class_token = nn.Parameter(torch.zeros(1, 1, width))
+        self.blocks = nn.ModuleList(Block(width) for _ in range(blocks))
         self.taps = [blocks * quarter // 4 - 1 for quarter in (1, 2, 3, 4)]
         self.detail = DetailStem()
-        self.detail_to_tokens = nn.Conv2d(DETAIL_WIDTH, WIDTH, 2, 2, bias=False)
+        self.detail_to_tokens = nn.Conv2d(DETAIL_WIDTH, width, 2, 2, bias=False)
         nn.init.zeros_(self.detail_to_tokens.weight)  # start as plain DINOv2
-        self.split_patches = nn.Conv2d(3 * WIDTH, 4 * self.channels[1], 1)
+        self.split_patches = nn.Conv2d(3 * width, 4 * self.channels[1], 1)
 
     def backbone_parameters(self) -> list[nn.Parameter]:
         """Those that act inside the pretrained network, and so must learn gently."""
@@ -108,7 +109,8 @@ class DinoEncoder(nn.Module):
         for index, block in enumerate(self.blocks):
             tokens = block(tokens)
             if index in self.taps:
-                tapped.append(F.layer_norm(tokens[:, 1:], (WIDTH,)).unflatten(1, (rows, columns)).permute(0, 3, 1, 2))
+                normalised = F.layer_norm(tokens[:, 1:], tokens.shape[-1:])
+                tapped.append(normalised.unflatten(1, (rows, columns)).permute(0, 3, 1, 2))
         first, second, third, last = tapped
         return [
             detail,

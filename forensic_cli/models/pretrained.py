@@ -14,6 +14,7 @@ from forensic_cli.models.dino import PRETRAINED_GRID, DinoEncoder
 # All Apache-2.0. ConvNeXt V2's own weights are non-commercial, so V2 starts from V1's, which it contains.
 HUB_NAMES = {
     "dinov2-small": "facebook/dinov2-small",
+    "dinov2-base": "facebook/dinov2-base",
     "convnextv2-atto": "timm/convnext_atto.d2_in1k",
     "convnextv2-femto": "timm/convnext_femto.d1_in1k",
     "convnextv2-pico": "timm/convnext_pico.d1_in1k",

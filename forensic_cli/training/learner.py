@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from forensic_cli.models.adapters import learnt_weights
 from forensic_cli.models.device import mixed_precision
 from forensic_cli.models.networks import Network
 from forensic_cli.training.settings import TrainingSettings
@@ -56,14 +57,19 @@ class Learner:
                 average_buffer.lerp_(buffer, 1 - decay)
 
     def state(self) -> dict[str, Tensor]:
-        state = self.network.state_dict(prefix="network/") | self.average.state_dict(prefix="average/")
+        """Frozen weights are left out: they are most of a large network, and every start brings them again."""
+        state = {
+            prefix + name: tensor
+            for prefix, network in (("network/", self.network), ("average/", self.average))
+            for name, tensor in learnt_weights(network).items()
+        }
         state |= optimiser_state(self.optimiser, "optimiser/")
         scaler = self.scaler.state_dict()
         return state | {f"scaler/{name}": torch.tensor(value) for name, value in scaler.items()}
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        self.network.load_state_dict(under(state, "network/"))
-        self.average.load_state_dict(under(state, "average/"))
+        for prefix, network in (("network/", self.network), ("average/", self.average)):
+            network.load_state_dict(network.state_dict() | under(state, prefix))
         restore_optimiser(self.optimiser, under(state, "optimiser/"))
         if scaler := under(state, "scaler/"):
             self.scaler.load_state_dict({name: value.item() for name, value in scaler.items()})
