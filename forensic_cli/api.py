@@ -15,6 +15,7 @@ from forensic_cli.imaging.operations import shape_of
 from forensic_cli.inference.conclusion import conclude
 from forensic_cli.inference.engine import Engine
 from forensic_cli.inference.fusion import NETWORK
+from forensic_cli.inference.padding import pad_result
 from forensic_cli.inference.prediction import Prediction, sigmoid, to_heatmap
 from forensic_cli.inference.predictor import Predictor, RunNetwork
 from forensic_cli.inference.regions import find_regions, suspect_mask
@@ -22,7 +23,7 @@ from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import choose_device
 from forensic_cli.models.shipped import DEFAULT_MODEL, identify_model, locate_model
 from forensic_cli.provenance.reader import read_provenance
-from forensic_cli.results import MARKED, Evidence, Finding, Result, Verdict
+from forensic_cli.results import MARKED, Evidence, Finding, Provenance, Result, Verdict
 
 # A path, a file's bytes, or an H×W×3 uint8 RGB array.
 ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Picture
@@ -59,6 +60,10 @@ class Analyzer:
         return self._analyse(_as_picture(image), mark_source, gps, follow_verdict=False)
 
     def _analyse(self, picture: Picture, mark_source: bool, gps: bool, follow_verdict: bool) -> Result:
+        result = self._judge(picture.intact_part(), read_provenance(picture, gps), mark_source, follow_verdict)
+        return pad_result(result, picture.intact, shape_of(picture.pixels)) if picture.intact else result
+
+    def _judge(self, picture: Picture, provenance: Provenance, mark_source: bool, follow_verdict: bool) -> Result:
         shape = shape_of(picture.pixels)
         blank = Result(
             verdict=Verdict.NO_EVIDENCE,
@@ -69,11 +74,12 @@ class Analyzer:
             copies=[],
             evidence={},
             views={},
-            provenance=read_provenance(picture, gps),
+            provenance=provenance,
             model=self.model,
             sha256=picture.sha256,
             frame=picture.frame,
             frames=picture.frames,
+            damage=picture.damage,
         )
         if why := why_unjudgeable(picture.pixels):
             return replace(blank, evidence=dict.fromkeys((NETWORK, *CUES), Evidence(Finding.NOT_APPLICABLE, why)))

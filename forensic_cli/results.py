@@ -105,6 +105,7 @@ class Result:
     sha256: str | None  # of the file; None for an array
     frame: int  # the frame analysed, counted from 1
     frames: int
+    damage: str | None = None  # a sentence on what is wrong with the file; what it lacks is never marked
 
     @property
     def width(self) -> int:
@@ -120,7 +121,7 @@ def error_record(path: str, about: dict[str, Any], error: str | None) -> dict[st
     return {
         "schema": SCHEMA,
         "path": path,
-        **dict.fromkeys(("sha256", "width", "height", "frame", "frames", "verdict", "score")),
+        **dict.fromkeys(("sha256", "width", "height", "frame", "frames", "damage", "verdict", "score")),
         "regions": [],
         "copies": [],
         "evidence": {},
@@ -133,7 +134,7 @@ def error_record(path: str, about: dict[str, Any], error: str | None) -> dict[st
 
 def result_record(path: str, about: dict[str, Any], result: Result, files: dict[str, str]) -> dict[str, Any]:
     record = error_record(path, about, None)
-    plain = ("sha256", "width", "height", "frame", "frames", "verdict", "score")
+    plain = ("sha256", "width", "height", "frame", "frames", "damage", "verdict", "score")
     return record | {
         **{key: getattr(result, key) for key in plain},
         "regions": [asdict(region) for region in result.regions],

@@ -23,6 +23,8 @@ def describe_record(record: dict[str, Any], in_full: bool) -> Text:
         details = [evidence["network"]["summary"]]
     else:
         details = _findings(record) if in_full else []
+    if record.get("damage"):  # records from 0.2.0 lack the key
+        details.insert(0, f"damage: {record['damage']}")
     if in_full:
         details += [f"{label}: {fact}" for label, fact in describe_provenance(record["provenance"]).items()]
         details += [f"{view}: {path}" for view, path in record["files"].items() if path]

@@ -7,7 +7,7 @@ import numpy as np
 
 from forensic_cli.datasets.examples import Example
 from forensic_cli.errors import ImageError
-from forensic_cli.imaging.loader import Picture, load_map, load_picture
+from forensic_cli.imaging.loader import Picture, load_map, load_whole
 from forensic_cli.imaging.operations import grow, resize_mask, shape_of
 
 COLOURFUL = 60  # the spread between channels that JPEG noise on a grey mask does not reach
@@ -15,7 +15,7 @@ COLOURFUL = 60  # the spread between channels that JPEG noise on a grey mask doe
 
 def load_example(example: Example) -> tuple[Picture, np.ndarray | None, list[str]]:
     """The picture, a boolean mask of the same size (None if a forgery has no usable one), and the notes that apply."""
-    picture = load_picture(example.image)
+    picture = load_whole(example.image)
     shape = shape_of(picture.pixels)
     if not example.forged:
         return picture, np.zeros(shape, bool), []

@@ -15,7 +15,7 @@ from forensic_cli.evaluation.metrics import overlap
 from forensic_cli.evaluation.scoring import score_image
 from forensic_cli.evaluation.summary import METRICS, summarise
 from forensic_cli.files import sha256_of, write_atomically
-from forensic_cli.imaging.loader import load_picture
+from forensic_cli.imaging.loader import load_whole
 from forensic_cli.imaging.operations import resize_mask, shape_of
 from forensic_cli.progress import Track
 from forensic_cli.results import MARKED
@@ -57,7 +57,7 @@ class DatasetSweep:
         stems = self._distinct_stems()
         for example, picture, truth, _ in readable_examples(self.dataset, f"Saving {attack.slug}", self.track):
             suffix, content = attack.as_file(picture.pixels, self.seed, self.dataset.name_of(example))
-            truth = None if truth is None else resize_mask(truth, shape_of(load_picture(content).pixels))
+            truth = None if truth is None else resize_mask(truth, shape_of(load_whole(content).pixels))
             writer.add(stems[example] + suffix, content, example.kind, truth, example.marks_source)
         writer.finish()
 
@@ -79,7 +79,7 @@ class ImageSweep:
         self.name = image.name
         self.inputs = [image]
         try:
-            self.picture = load_picture(image)
+            self.picture = load_whole(image)
         except ImageError as error:
             raise ImageError(f"{image}: {error}") from error
         self.clean = system.answer(self.picture, image).heatmap >= MARKED

@@ -10,7 +10,7 @@ import numpy as np
 from forensic_cli.cues.examination import examine, traces_in
 from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.imaging.content import why_unjudgeable
-from forensic_cli.imaging.loader import Picture, load_picture
+from forensic_cli.imaging.loader import Picture, load_whole
 from forensic_cli.imaging.operations import encode, shape_of, shrink_to
 from forensic_cli.inference.fusion import Readings, cast_votes, fuse, take_readings
 from forensic_cli.inference.prediction import sigmoid
@@ -40,7 +40,7 @@ def read_authentic(predictor: Predictor, photos: Iterable[Path], seed: int = 0) 
     readings = defaultdict(list)
     for index, path in enumerate(photos):
         try:
-            picture = load_picture(path)
+            picture = load_whole(path)
         except ImageError as error:
             log.warning("skipping %s: %s", path, error)
             continue
@@ -69,7 +69,7 @@ def fit_thresholds(scores: Sequence[float]) -> Thresholds:
 
 def honest_versions(rng: np.random.Generator, picture: Picture) -> Iterator[tuple[str, Picture]]:
     def saved(pixels: np.ndarray, lowest: int, highest: int) -> Picture:
-        return load_picture(encode(pixels, "JPEG", quality=int(rng.integers(lowest, highest + 1))))
+        return load_whole(encode(pixels, "JPEG", quality=int(rng.integers(lowest, highest + 1))))
 
     pixels = picture.pixels
     yield "original", picture

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from forensic_cli.errors import ImageError
-from forensic_cli.imaging.loader import Picture, load_picture
+from forensic_cli.imaging.loader import Picture, load_whole
 from forensic_cli.imaging.operations import as_upright, blur, resize, shape_of
 from forensic_cli.results import ThumbnailStatus
 
@@ -18,14 +18,14 @@ DIFFERENT = 22  # grey levels, over a patch; makers' own tone curves and crops s
 
 def load_thumbnail(picture: Picture) -> np.ndarray | None:
     try:
-        return as_upright(load_picture(picture.metadata.thumbnail).pixels, picture.orientation)
+        return as_upright(load_whole(picture.metadata.thumbnail).pixels, picture.orientation)
     except ImageError:
         return None
 
 
 def compare_thumbnail(picture: Picture) -> ThumbnailStatus:
     thumbnail = load_thumbnail(picture)
-    if thumbnail is None or min(shape_of(thumbnail)) < SMALLEST_SIDE:
+    if thumbnail is None or picture.intact or min(shape_of(thumbnail)) < SMALLEST_SIDE:
         return ThumbnailStatus.NONE
     stride = max(1, min(shape_of(picture.pixels)) // 400)
     small = resize(picture.pixels[::stride, ::stride], SHAPE).astype(np.float32)

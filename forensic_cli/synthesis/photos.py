@@ -15,7 +15,7 @@ import numpy as np
 from forensic_cli.errors import DatasetError, ImageError, reason
 from forensic_cli.imaging.content import why_unjudgeable
 from forensic_cli.imaging.folders import list_folder
-from forensic_cli.imaging.loader import load_map, load_picture
+from forensic_cli.imaging.loader import load_map, load_whole
 from forensic_cli.imaging.operations import Shape, resize_mask, shape_of, shrink_to
 
 log = logging.getLogger(__name__)
@@ -133,7 +133,7 @@ class PhotoLibrary:
 
 
 def _read(path: Path) -> np.ndarray:
-    pixels = shrink_to(load_picture(path).pixels, LONGEST_SIDE)
+    pixels = shrink_to(load_whole(path).pixels, LONGEST_SIDE)
     if why_unjudgeable(pixels):
         raise ImageError("too small or too flat to use")
     return pixels
