@@ -10,7 +10,7 @@ from torch import nn
 from forensic_cli.errors import CheckpointError, ForensicError
 from forensic_cli.inference.prediction import Prediction
 from forensic_cli.models.checkpoint import Checkpoint
-from forensic_cli.models.device import mixed_precision, to_input
+from forensic_cli.models.device import is_out_of_memory, mixed_precision, to_input
 
 GPU_BATCH = 32
 
@@ -38,7 +38,9 @@ class Engine:
                 try:
                     predictions.update(zip(batch, self._run(np.stack([views[i] for i in batch])), strict=True))
                     waiting = waiting[len(batch) :]
-                except torch.OutOfMemoryError as error:
+                except (RuntimeError, MemoryError) as error:
+                    if not is_out_of_memory(error):
+                        raise
                     if len(batch) == 1:
                         raise ForensicError(
                             f"the {self.device.type} device is out of memory: try --device cpu"

@@ -1,5 +1,8 @@
 """Where a network runs, and in what precision."""
 
+import re
+import warnings
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,14 +10,28 @@ from torch import Tensor
 from forensic_cli.errors import UsageError
 from forensic_cli.models.config import Preprocessing
 
+_OUT_OF_MEMORY = re.compile("out of memory|Invalid buffer size|ALLOC(ATION)?_FAILED|can't allocate memory")
+
 
 def choose_device(name: str = "auto") -> torch.device:
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
-        name = next(kind for kind, present in available.items() if present)
+        usable = torch.cuda.is_available() and _has_kernels()
+        return torch.device("cuda" if usable else "mps" if torch.backends.mps.is_available() else "cpu")
+    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if not available.get(name):
         raise UsageError(f"PyTorch finds no {name} device here: use --device cpu or --device auto")
+    if name == "cuda" and not _has_kernels():
+        raise UsageError(
+            f"PyTorch {torch.__version__} has no kernels for the {torch.cuda.get_device_name()}: "
+            "install a build that supports this card, or use --device cpu"
+        )
     return torch.device(name)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """MPS, cuBLAS, cuDNN and the CPU's allocator report it as a plain RuntimeError."""
+    said = isinstance(error, RuntimeError) and _OUT_OF_MEMORY.search(str(error))
+    return bool(said) or isinstance(error, torch.OutOfMemoryError | MemoryError)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
@@ -32,3 +49,18 @@ def to_input(pixels: np.ndarray | Tensor, preprocessing: Preprocessing, device: 
     normalised = (torch.as_tensor(pixels).to(device) / 255 - mean) / std
     # MPS lacks some channels-last kernels; elsewhere that layout is the faster one.
     return normalised.permute(0, 3, 1, 2).contiguous() if device.type == "mps" else normalised.permute(0, 3, 1, 2)
+
+
+def _has_kernels() -> bool:
+    """By the build's list: a trial run would cost each worker process a CUDA context."""
+    builds = re.findall(r"(sm|compute)_(\d+)(\d)(a?)", " ".join(torch.cuda.get_arch_list()))
+    if not builds:  # ROCm names its targets otherwise
+        return True
+    with warnings.catch_warnings(action="ignore"):  # PyTorch's own page-long warning about the same thing
+        card = torch.cuda.get_device_capability()
+    for kind, major, minor, specific in builds:
+        target = int(major), int(minor)
+        # Machine code runs on later cards of its generation; PTX is compiled for any later card.
+        if target == card or (not specific and target < card and (kind == "compute" or target[0] == card[0])):
+            return True
+    return False
