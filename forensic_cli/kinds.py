@@ -9,3 +9,6 @@ UNKNOWN = "unknown"
 
 # In the order of a network's kind channels.
 EDIT_KINDS = (SPLICE, COPY_MOVE, INPAINT)
+
+# What a picture shows, in the order of the scout's channels.
+PHOTO, SCREENSHOT, DOCUMENT, GRAPHIC = CONTENTS = ("photo", "screenshot", "document", "graphic")

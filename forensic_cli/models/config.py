@@ -64,6 +64,14 @@ class DNetConfig(Record):
         return kernels
 
 
+class ScoutConfig(Record):
+    arch: Literal["scout"] = "scout"
+    width: int = Field(default=32, ge=8, le=256)  # decoder channels
+
+
+Architecture = CueNetConfig | DNetConfig | ScoutConfig
+
+
 class Preprocessing(Record):
     """How a picture is shown to the network."""
 
@@ -95,7 +103,7 @@ class Calibration(Record):
 class Description(Record):
     """Everything in a checkpoint but its weights."""
 
-    architecture: CueNetConfig | DNetConfig = Field(discriminator="arch")
+    architecture: Architecture = Field(discriminator="arch")
     preprocessing: Preprocessing
     calibration: Calibration | None = None
     training: dict[str, Any] = Field(default_factory=dict)  # the run's settings, for the record

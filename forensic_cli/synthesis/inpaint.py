@@ -8,14 +8,18 @@ from forensic_cli.synthesis import blending, shapes
 from forensic_cli.synthesis.chance import log_uniform, pick
 from forensic_cli.synthesis.photos import PhotoLibrary
 from forensic_cli.synthesis.processing import add_grain
+from forensic_cli.synthesis.retouch import liquify, paint_over
 from forensic_cli.synthesis.scene import Edit, Scene
 
 SEARCH_SIDE = 64  # patches are matched on a thumbnail this large
+RETOUCHED_SHARE = 0.25
 
 
 def inpaint(rng: np.random.Generator, scene: Scene, library: PhotoLibrary) -> Edit:
     if scene.redrawn:
         return _neural(rng, scene.pixels, *scene.redrawn)
+    if rng.random() < RETOUCHED_SHARE:
+        return pick(rng, {paint_over: 1, liquify: 1})(rng, scene.pixels)
     if scene.subject is not None and 0.005 < scene.subject.mean() < 0.4 and rng.random() < 0.6:
         hole = grow(scene.subject, int(rng.integers(3, 10)))
     elif rng.random() < 0.5:

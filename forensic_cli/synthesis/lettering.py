@@ -1,39 +1,30 @@
-"""Writing in pictures: honest pages, signs and captions, and words that were replaced."""
-
-import string
-from functools import cache
-from pathlib import Path
+"""Writing in pictures: honest pages and signs, and words that were replaced."""
 
 import cv2
-import matplotlib
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
 from forensic_cli.imaging.operations import Shape, blur, grow, resize, shape_of, to_uint8
 from forensic_cli.synthesis import blending, shapes
 from forensic_cli.synthesis.chance import log_uniform, pick
 from forensic_cli.synthesis.cutouts import Box
+from forensic_cli.synthesis.drawing import any_font, any_word
 from forensic_cli.synthesis.processing import add_grain
 from forensic_cli.synthesis.scene import Edit, Scene
 
 WORD = "word"  # the category of a page's subject
-# They come with matplotlib, so every machine draws the same samples.
-FONTS = (
-    "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono", "DejaVuSerif", "DejaVuSerif-Bold",
-    "STIXGeneral", "STIXGeneralBol", "STIXGeneralItalic",
-)  # fmt: skip
 
 
 def page(rng: np.random.Generator, backdrop: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A page, sign or screen that fills the view and is lit like `backdrop`, and the box of one of its words."""
     shape = shape_of(backdrop)
     size = int(log_uniform(rng, 11, min(shape) / 3))
-    font, sheet = _any_font(rng, size), Image.new("L", shape[::-1])
+    font, sheet = any_font(rng, size), Image.new("L", shape[::-1])
     pen, boxes = ImageDraw.Draw(sheet), []
     for top in range(int(rng.integers(size)), shape[0], int(size * rng.uniform(1.2, 2.2))):
-        left, font = rng.uniform(0, size), _any_font(rng, size) if rng.random() < 0.2 else font
+        left, font = rng.uniform(0, size), any_font(rng, size) if rng.random() < 0.2 else font
         while left < shape[1]:
-            pen.text((left, top), word := _any_word(rng), 255, font)
+            pen.text((left, top), word := any_word(rng), 255, font)
             boxes.append(pen.textbbox((left, top), word, font))
             left = boxes[-1][2] + size * pick(rng, {0.35: 6, 3: 1})
     left, top, right, bottom = map(int, boxes[int(rng.integers(len(boxes)))])
@@ -47,16 +38,6 @@ def page(rng: np.random.Generator, backdrop: np.ndarray) -> tuple[np.ndarray, np
     light = 1 + rng.uniform(0.02, 0.25) * (resize(resize(backdrop, (4, 4)), shape) / np.float32(128) - 1)
     pixels = _printed(np.broadcast_to(paper, (*shape, 3)), blur(ink, rng.uniform(0.4, 1.3)), colour)
     return add_grain(rng, to_uint8(pixels * light), log_uniform(rng, 1, 6)), subject > 0
-
-
-def caption(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
-    """A date stamp, credit or watermark: added, but no forgery."""
-    shape = shape_of(pixels)
-    height = int(log_uniform(rng, 8, 26))
-    place = Box(int(rng.integers(shape[1] // 2)), int(rng.integers(shape[0] - height)), shape[1], height)
-    ink = _line(rng, shape, place, words=int(rng.integers(1, 4))) * pick(rng, {1.0: 2, rng.uniform(0.3, 0.8): 1})
-    colour = pick(rng, {(255, 255, 255): 5, (0, 0, 0): 1, (255, 160, 30): 1})
-    return _printed(pixels, ink, np.array(colour))
 
 
 def retype(rng: np.random.Generator, scene: Scene) -> Edit:
@@ -80,7 +61,7 @@ def retype(rng: np.random.Generator, scene: Scene) -> Edit:
 
 def _line(rng: np.random.Generator, shape: Shape, box: Box, words: int) -> np.ndarray:
     """The ink of as much writing as fits in `box`."""
-    font, text = _any_font(rng, max(6, int(1.15 * box.height))), " ".join(_any_word(rng) for _ in range(words))
+    font, text = any_font(rng, max(6, int(1.15 * box.height))), " ".join(any_word(rng) for _ in range(words))
     while len(text) > 1 and font.getlength(text) > box.width:
         text = text[:-1]
     sheet = Image.new("L", shape[::-1])
@@ -96,18 +77,3 @@ def _contrasting(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     tint = pick(rng, {4: 3, 45: 1})
     light, dark = rng.normal(rng.uniform(170, 255), tint, 3), rng.normal(rng.uniform(0, 80), tint, 3)
     return (light, dark) if rng.random() < 0.75 else (dark, light)
-
-
-def _any_word(rng: np.random.Generator) -> str:
-    alphabet = pick(rng, {string.ascii_lowercase: 3, string.ascii_uppercase: 2, string.digits + ".,": 3})
-    return "".join(rng.choice(list(alphabet), rng.integers(2, 8)))
-
-
-def _any_font(rng: np.random.Generator, size: int) -> ImageFont.FreeTypeFont:
-    return _font(FONTS[int(rng.integers(len(FONTS)))], size)
-
-
-@cache
-def _font(name: str, size: int) -> ImageFont.FreeTypeFont:
-    file = Path(matplotlib.get_data_path()) / "fonts" / "ttf" / f"{name}.ttf"
-    return ImageFont.truetype(file, size, layout_engine=ImageFont.Layout.BASIC)

@@ -5,6 +5,7 @@ import numpy as np
 
 from forensic_cli.imaging.operations import Shape, blur, jpeg_round_trip, resize, scaled_shape, shape_of, to_uint8
 from forensic_cli.synthesis.chance import log_uniform, pick
+from forensic_cli.synthesis.changes import saturate, sharpen
 
 
 def frame(
@@ -45,10 +46,8 @@ def develop(rng: np.random.Generator, pixels: np.ndarray, strength: float = 1) -
     if rng.random() < 0.15 * strength:
         pixels = _denoise(rng, pixels)
     if rng.random() < 0.3 * strength:
-        sharpened = cv2.addWeighted(
-            pixels, 1 + (amount := rng.uniform(0.3, 1.5)), blur(pixels, rng.uniform(0.6, 1.6)), -amount, 0
-        )
-        pixels = sharpened if rng.random() < 0.65 else blur(pixels, rng.uniform(0.4, 1.1))
+        sharper = rng.random() < 0.65
+        pixels = sharpen(pixels, rng.uniform(0.3, 1.5), rng) if sharper else blur(pixels, rng.uniform(0.4, 1.1))
     if rng.random() < 0.2 * strength:
         pixels = add_grain(rng, pixels, log_uniform(rng, 1, 7))
     if rng.random() < 0.25 * strength:
@@ -60,7 +59,7 @@ def share(rng: np.random.Generator, pixels: np.ndarray, shape: Shape) -> np.ndar
     """Filter, save and resize a finished picture to `shape`."""
     pixels = develop(rng, pixels, strength=0.4)
     if rng.random() < 0.04:
-        pixels = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+        pixels = saturate(pixels, 0)
     if rng.random() < 0.75:
         pixels = _compress(rng, pixels, 50)
     pixels = resize(pixels, shape)
@@ -76,9 +75,7 @@ def retone(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     levels = np.linspace(0, 1, 256)[:, None] ** log_uniform(rng, 0.75, 1.4)
     levels = (levels - 0.5) * log_uniform(rng, 0.85, 1.25) + 0.5
     pixels = cv2.LUT(pixels, to_uint8(255 * levels * rng.normal(1, 0.04, 3))[None])
-    grey = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    saturation = log_uniform(rng, 0.7, 1.7)
-    return cv2.addWeighted(pixels, saturation, grey, 1 - saturation, 0)
+    return saturate(pixels, log_uniform(rng, 0.7, 1.7))
 
 
 def _denoise(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:

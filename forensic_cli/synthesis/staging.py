@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from forensic_cli.imaging.operations import blur, grow, to_uint8
+from forensic_cli.imaging.operations import blur, to_uint8
 from forensic_cli.synthesis import lettering, shapes
 from forensic_cli.synthesis.chance import log_uniform
+from forensic_cli.synthesis.changes import defocus_behind
 from forensic_cli.synthesis.scene import Scene
 
 
@@ -15,20 +16,10 @@ def stage(rng: np.random.Generator, scene: Scene) -> Scene:
         return Scene(scene.photo, *lettering.page(rng, scene.pixels), lettering.WORD)
     pixels = scene.pixels
     if scene.subject is not None and rng.random() < 0.07:
-        pixels = _defocus_behind(rng, pixels, scene.subject)
+        pixels = defocus_behind(pixels, scene.subject, log_uniform(rng, 1, 5))
     if rng.random() < 0.04:
         pixels = _cast_shadow(rng, pixels, shapes.selection(rng, scene.shape, rng.uniform(0.05, 0.5)))
-    if rng.random() < 0.04:
-        pixels = lettering.caption(rng, pixels)
     return replace(scene, pixels=pixels)
-
-
-def _defocus_behind(rng: np.random.Generator, pixels: np.ndarray, subject: np.ndarray) -> np.ndarray:
-    """As a wide aperture or a phone's portrait mode does."""
-    behind, sigma = (~grow(subject, 2)).astype(np.float32), log_uniform(rng, 1, 5)
-    soft = blur(pixels * behind[..., None], sigma) / np.maximum(blur(behind, sigma), 1e-6)[..., None]
-    share = (2 * blur(behind, 1.5) - 1).clip(0, 1)[..., None]
-    return to_uint8(pixels + share * (soft - pixels))
 
 
 def _cast_shadow(rng: np.random.Generator, pixels: np.ndarray, outline: np.ndarray) -> np.ndarray:

@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from forensic_cli.errors import DatasetError
-from forensic_cli.imaging.operations import Shape, resize_mask, scaled_shape
-from forensic_cli.kinds import AUTHENTIC, COPY_MOVE, EDIT_KINDS, INPAINT, SPLICE
+from forensic_cli.imaging.operations import Shape, grow, resize_mask, scaled_shape, shape_of
+from forensic_cli.kinds import AUTHENTIC, COPY_MOVE, DOCUMENT, EDIT_KINDS, GRAPHIC, INPAINT, PHOTO, SCREENSHOT, SPLICE
 from forensic_cli.synthesis.chance import log_uniform, pick
+from forensic_cli.synthesis.changes import CHANGES, any_change
 from forensic_cli.synthesis.copy_move import copy_move
 from forensic_cli.synthesis.fills import Fill, FillLibrary
 from forensic_cli.synthesis.inpaint import inpaint
+from forensic_cli.synthesis.overlays import add_overlay
+from forensic_cli.synthesis.pages.library import PageLibrary, Pages
 from forensic_cli.synthesis.photos import Photo, PhotoLibrary
 from forensic_cli.synthesis.processing import develop, frame, share
 from forensic_cli.synthesis.scene import Edit, Scene
@@ -28,6 +31,8 @@ VISIBLE_CHANGE = 3  # mean grey levels; white pasted on white is no evidence of 
 LARGEST_FILL, VISIBLE_FILL = 0.92, 1.5
 MOST_FILL_ZOOM = 1.2  # shrunk further, it keeps too little of that texture to learn from
 ATTEMPTS = 50
+CHANGED_SHARE, OVERLAID_SHARE, SCREENSHOT_SHARE = 0.2, 0.25, 0.04  # of forged and authentic samples alike
+PAGE_SHARE = 0.25  # of the authentic ones
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Sample:
     pixels: np.ndarray  # H×W×3, uint8, RGB
     mask: np.ndarray  # H×W, bool
     kind: str
+    content: str = PHOTO
 
 
 class Synthesiser:
@@ -47,8 +53,10 @@ class Synthesiser:
         seed: int = 0,
         post_process: bool = True,
         fills: Sequence[Fill] = (),
+        pages: Pages | None = None,
     ) -> None:
         self.library = PhotoLibrary(photos)
+        self.pages = PageLibrary(self.library, pages or {})
         self.shape = shape
         self.kind_odds = {kind: KIND_ODDS[kind] for kind in kinds}
         if len(photos) == 1 and len(kinds) > 1:
@@ -63,7 +71,8 @@ class Synthesiser:
         rng = np.random.default_rng([self.seed, index])
         # Evenly spaced rather than drawn, so that every batch has its share.
         if int((index + 1) * self.authentic_share) > int(index * self.authentic_share):
-            return self.make(index, AUTHENTIC)
+            shows_page = self.post_process and rng.random() < PAGE_SHARE
+            return self._page(rng) if shows_page else self.make(index, AUTHENTIC)
         return self.make(index, INPAINT if self._shows_fill(index) else pick(rng, self.kind_odds))
 
     def make(self, index: int, kind: str) -> Sample:
@@ -75,9 +84,28 @@ class Synthesiser:
                 (scene.pixels, np.zeros(scene.shape, bool)) if kind == AUTHENTIC else self._edit(edit_rng, scene, kind)
             )
             if edit:
-                pixels = share(share_rng, edit[0], self.shape) if self.post_process else edit[0]
-                return Sample(pixels, resize_mask(edit[1], self.shape), kind)
+                pixels, mask = self._passed_on(share_rng, *edit) if self.post_process else edit
+                if mask.any() == (kind != AUTHENTIC):
+                    return Sample(pixels, mask, kind)
         raise DatasetError(f"cannot make a visible {kind} edit: the photos are too small or too flat")
+
+    def _page(self, rng: np.random.Generator) -> Sample:
+        content = pick(rng, {SCREENSHOT: 2, DOCUMENT: 2, GRAPHIC: 1})
+        view = frame(rng, self.pages.any_page(rng, content), self.shape)[0]
+        return Sample(*self._passed_on(rng, view, np.zeros(self.shape, bool)), AUTHENTIC, content)
+
+    def _passed_on(self, rng: np.random.Generator, pixels: np.ndarray, mask: np.ndarray) -> Edit:
+        """Honest changes to the finished picture. An edit must still be found under them."""
+        if rng.random() < CHANGED_SHARE:
+            pixels, mask = any_change(rng, pixels, mask, moving=False)
+        if rng.random() < OVERLAID_SHARE:
+            pixels, covered = add_overlay(rng, pixels, size=1.2)
+            mask = mask & ~grow(covered, -3)  # an edit goes on under thin strokes
+        if rng.random() < SCREENSHOT_SHARE:
+            pixels, mask = CHANGES["screenshot"].at_random(rng, pixels, mask)
+            window = _middle_square(shape_of(pixels))
+            pixels, mask = pixels[window], mask[window]
+        return share(rng, pixels, self.shape), resize_mask(mask, self.shape)
 
     def _shows_fill(self, index: int) -> bool:
         """Authentic samples show the fills' photos as often as forged ones do."""
@@ -111,3 +139,9 @@ class Synthesiser:
             if not wanted:
                 break
         return (scene.pixels, mask) if mask.any() else None
+
+
+def _middle_square(shape: Shape) -> tuple[slice, ...]:
+    """Nearly: a little more of the longer side is kept, so that what lies around a picture shows."""
+    kept = round(1.3 * min(shape))
+    return tuple(slice(max(0, (length - kept) // 2), (length + kept) // 2) for length in shape)

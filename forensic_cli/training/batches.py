@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from forensic_cli.errors import DatasetError
-from forensic_cli.kinds import EDIT_KINDS
+from forensic_cli.kinds import CONTENTS, EDIT_KINDS
 from forensic_cli.models.config import Preprocessing
 from forensic_cli.models.device import to_input
 from forensic_cli.synthesis.synthesiser import Sample
@@ -29,6 +29,7 @@ class Batch:
     pictures: Tensor  # B×3×H×W, normalised
     masks: Tensor  # B×1×H×W, 0.0 or 1.0
     kinds: Tensor  # B, an index into EDIT_KINDS; -1 for authentic or unknown
+    contents: Tensor  # B, an index into CONTENTS
 
     @property
     def forged(self) -> Tensor:
@@ -43,6 +44,7 @@ def to_batch(samples: Sequence[Sample], preprocessing: Preprocessing, device: to
         to_input(pixels, preprocessing, device),
         torch.from_numpy(np.stack([sample.mask for sample in samples]))[:, None].to(device).float(),
         torch.tensor([EDIT_KINDS.index(s.kind) if s.kind in EDIT_KINDS else -1 for s in samples], device=device),
+        torch.tensor([CONTENTS.index(sample.content) for sample in samples], device=device),
     )
 
 

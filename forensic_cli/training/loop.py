@@ -17,6 +17,7 @@ from forensic_cli.inference.predictor import Predictor
 from forensic_cli.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from forensic_cli.models.config import Description, Preprocessing
 from forensic_cli.models.device import mixed_precision
+from forensic_cli.models.scout import Scout
 from forensic_cli.progress import Track, untracked
 from forensic_cli.training.batches import Batch, Source, stream, to_batch
 from forensic_cli.training.learner import Learner
@@ -61,7 +62,7 @@ class Training:
             max(1, round(side / network.multiple)) * network.multiple
             for side in (settings.crop, settings.final_crop or settings.crop)
         )
-        self.sources = open_sources(settings, crop, track)
+        self.sources = open_sources(settings, crop, track, for_scout=isinstance(network, Scout))
         self.preprocessing = Preprocessing(
             view_side=settings.view_side or max(self.sources.view_side, self.final_crop), tiles=bool(settings.photos)
         )
@@ -93,7 +94,8 @@ class Training:
                 if self.processes.leads:
                     self._report(step, metrics, validating)
         if self.processes.leads:
-            self._calibrate()
+            if not isinstance(self.learner.network, Scout):  # it gives no verdict
+                self._calibrate()
             self.files.state_file.unlink()
 
     def _batches(self, source: Source, starts: range) -> Iterator[Batch]:

@@ -35,6 +35,12 @@ def d_net_loss(output: Output, batch: Batch, dice_weight: float = 0, edited_weig
     return {"loss": entropy + dice_weight * batch.forged * _dice(output.mask, batch.masks)}
 
 
+def scout_loss(output: Output, batch: Batch) -> Terms:
+    overlay = 4 * _bce(output.mask, batch.masks, 1 + batch.masks) + batch.forged * _dice(output.mask, batch.masks)
+    content = F.cross_entropy(output.kind.flatten(1), batch.contents, reduction="none", label_smoothing=0.03)
+    return {"loss": overlay + 0.4 * content, "overlay": overlay, "content": content}
+
+
 def soft_loss(output: Output, mask: Tensor, image: Tensor, bce_weight: float, variant: int) -> Tensor:
     """Re-MTKD, Eq. 6, against a teacher's probabilities. Variant 1 is the mask's term, 2 the image's, 3 both."""
     segmentation = bce_weight * _bce(output.mask, mask) + (1 - bce_weight) * _dice(output.mask, mask)

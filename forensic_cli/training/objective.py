@@ -7,8 +7,9 @@ from torch import Tensor
 from forensic_cli.models.d_net import DNet
 from forensic_cli.models.layers import Output
 from forensic_cli.models.networks import Network
+from forensic_cli.models.scout import Scout
 from forensic_cli.training.batches import Batch
-from forensic_cli.training.losses import Terms, d_net_loss, hard_loss
+from forensic_cli.training.losses import Terms, d_net_loss, hard_loss, scout_loss
 from forensic_cli.training.settings import TrainingSettings
 
 
@@ -22,6 +23,8 @@ class Supervision:
     def hard(self, output: Output, batch: Batch) -> Terms:
         if isinstance(self.network, DNet):
             return d_net_loss(output, batch, *self._d_net_weights)
+        if isinstance(self.network, Scout):
+            return scout_loss(output, batch)
         return hard_loss(output, batch, self.bce_weight)
 
     def terms(self, output: Output, batch: Batch, step: int) -> Terms:

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from forensic_cli.models.config import (
+    Architecture,
     CueNetConfig,
     DNetConfig,
     Downsampling,
@@ -15,12 +16,13 @@ from forensic_cli.models.config import (
     Fusion,
     Pooling,
     Record,
+    ScoutConfig,
 )
 
 Kind = Literal["all", "copy-move", "splice", "inpaint"]
 
 DATA, NETWORK, CUE_NET, D_NET, LEARNING, TEACHING = "Data", "Network", "Cue-Net", "D-Net", "Learning", "Distillation"
-PATHS = ("photos", "objects", "fills", "data", "validation_data", "init", "encoder_weights", "teacher")
+PATHS = ("photos", "objects", "fills", "pages", "data", "validation_data", "init", "encoder_weights", "teacher")
 
 _CUE_NET, _D_NET = CueNetConfig(), DNetConfig()
 
@@ -33,6 +35,7 @@ class TrainingSettings(Record):
     photos: Path | None = _setting(None, DATA, "A folder of authentic photos, forged on the fly.")
     objects: Path | None = _setting(None, DATA, "Their object outlines, as for synthesize.")
     fills: Path | None = _setting(None, DATA, "A folder from `forensic redraw`, for neural inpainting.")
+    pages: Path | None = _setting(None, DATA, "Honest pictures in folders named screenshot, document and graphic.")
     data: Path | None = _setting(None, DATA, "A labelled dataset, in place of --photos.")
     validation_data: Path | None = _setting(None, DATA, "A labelled dataset to validate on.")
     held_out: float = _setting(0.1, DATA, "The share kept back for validation and calibration.", gt=0, lt=1)
@@ -42,7 +45,9 @@ class TrainingSettings(Record):
     final_crop: int | None = _setting(None, DATA, "A larger side for the last tenth of the steps.", ge=64, le=2048)
     view_side: int | None = _setting(None, DATA, "The side at which the model then sees pictures.", ge=64, le=4096)
 
-    arch: Literal["cue-net", "d-net"] = _setting("cue-net", NETWORK, "d-net also brings its paper's optimiser.")
+    arch: Literal["cue-net", "d-net", "scout"] = _setting(
+        "cue-net", NETWORK, "d-net brings its paper's optimiser; a scout learns contents and overlays."
+    )
     init: str | None = _setting(None, NETWORK, "Fine-tune this model, whose architecture is then used.")
     width: int | None = _setting(None, NETWORK, "Channels of Cue-Net's decoder (48) or D-Net's first layer (16).")
 
@@ -83,12 +88,13 @@ class TrainingSettings(Record):
         for first, second in (("photos", "data"), ("steps", "epochs")):
             if (getattr(self, first) is None) == (getattr(self, second) is None):
                 raise ValueError(f"give either --{first} or --{second}")
-        if self.fills and not self.photos:
-            raise ValueError("--fills needs --photos")
+        if (self.fills or self.pages or self.arch == "scout") and not self.photos:
+            raise ValueError("--fills, --pages and --arch scout need --photos")
         return self
 
-    def architecture(self) -> CueNetConfig | DNetConfig:
-        config = CueNetConfig if self.arch == "cue-net" else DNetConfig
+    def architecture(self) -> Architecture:
+        configs: dict[str, type[Architecture]] = {"cue-net": CueNetConfig, "d-net": DNetConfig, "scout": ScoutConfig}
+        config = configs[self.arch]
         values = self.model_dump(include=set(config.model_fields), exclude_none=True)
         if config is DNetConfig:
             values["spgfe_kernels"] = self.spgfe_kernels.split(",")

@@ -18,7 +18,9 @@ from forensic_cli.imaging.operations import Shape, jpeg_round_trip, resize, resi
 from forensic_cli.kinds import AUTHENTIC, EDIT_KINDS, UNKNOWN
 from forensic_cli.progress import Item, Track
 from forensic_cli.synthesis.fills import find_fills
+from forensic_cli.synthesis.pages.library import find_pages
 from forensic_cli.synthesis.photos import find_photos
+from forensic_cli.synthesis.sorting import SortingSamples
 from forensic_cli.synthesis.synthesiser import Sample, Synthesiser
 from forensic_cli.training.batches import Source
 from forensic_cli.training.settings import TrainingSettings
@@ -30,7 +32,7 @@ VALIDATION_SEED = 1_000_003  # the same for every run, so that runs can be compa
 
 @dataclass(frozen=True)
 class Sources:
-    training: "Synthesiser | LabelledSource"
+    training: "Resizable"
     validation: Source
     epoch_size: int
     validation_size: int
@@ -38,7 +40,7 @@ class Sources:
     view_side: int  # the size at which whole pictures look as the samples did
 
 
-def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources:
+def open_sources(settings: TrainingSettings, crop: int, track: Track, for_scout: bool = False) -> Sources:
     shape = crop, crop
     if settings.photos:
         kinds = EDIT_KINDS if settings.kind == "all" else (settings.kind,)
@@ -47,12 +49,16 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources
             raise DatasetError("training needs at least two photos, so that one can be held out")
         fills, held_names = find_fills(settings.fills) if settings.fills else [], {photo.path.stem for photo in held}
         kept_fills, held_fills = ([fill for fill in fills if (fill.name in held_names) == out] for out in (False, True))
-        training: Synthesiser | LabelledSource = Synthesiser(
-            kept, shape, kinds, seed=settings.seed, post_process=settings.post_process, fills=kept_fills
+        pages = find_pages(settings.pages)
+        made = Synthesiser(
+            kept, shape, kinds, seed=settings.seed, post_process=settings.post_process, fills=kept_fills, pages=pages
         )
-        validation: Source = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED, fills=held_fills)
-        # A sample shows about half of a photo's width.
-        epoch_size, authentic, view_side = len(kept), [photo.path for photo in held], 2 * crop
+        unseen = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED, fills=held_fills)
+        training: Resizable = SortingSamples(made.pages, shape, settings.seed) if for_scout else made
+        validation: Source = SortingSamples(unseen.pages, shape, VALIDATION_SEED) if for_scout else unseen
+        # A forged sample shows about half of a photo's width, and the scout's show nearly all.
+        epoch_size, view_side = len(kept), crop if for_scout else 2 * crop
+        authentic = [] if for_scout else [photo.path for photo in held]
     else:
         learnt, checked = _split_dataset(settings, track)
         training, validation = LabelledSource(learnt, shape, settings.seed), LabelledSource(checked, shape, None)
@@ -67,7 +73,7 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track) -> Sources
 class Enlarging:
     """A source whose samples take `shape` from `start` on. Most is learnt as well, and faster, from small ones."""
 
-    def __init__(self, source: "Synthesiser | LabelledSource", start: int, shape: Shape) -> None:
+    def __init__(self, source: "Resizable", start: int, shape: Shape) -> None:
         self.source, self.start = source, start
         self.larger = copy.copy(source)
         self.larger.shape = shape
@@ -111,6 +117,9 @@ class LabelledSource:
             pixels = jpeg_round_trip(pixels, int(rng.integers(70, 100)))
         mirror = np.s_[:, :: rng.choice((1, -1))]
         return Sample(resize(pixels, self.shape)[mirror], mask[mirror], example.kind)
+
+
+Resizable = Synthesiser | SortingSamples | LabelledSource
 
 
 def _split_dataset(settings: TrainingSettings, track: Track) -> tuple[list[Example], list[Example]]:

@@ -5,6 +5,7 @@ import torch
 from forensic_cli.errors import UsageError
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.cue_net import CueNet
+from forensic_cli.models.d_net import DNet
 from forensic_cli.models.dino import DinoEncoder
 from forensic_cli.models.networks import Network, build_network
 from forensic_cli.models.pretrained import load_pretrained_encoder
@@ -23,7 +24,7 @@ def starting_network(settings: TrainingSettings) -> Network:
         if settings.init
         else build_network(settings.architecture())
     )
-    if not isinstance(network, CueNet) or not (settings.init or settings.pretrained):
+    if isinstance(network, DNet) or not (settings.init or settings.pretrained):
         return network  # freezing an encoder that knows nothing would leave it so
     if not settings.init:
         load_pretrained_encoder(network, settings.encoder_weights)

@@ -1,0 +1,1 @@
+"""Honest pictures that are no photos: screenshots, documents and graphics, drawn or from a folder."""
