@@ -1,6 +1,5 @@
 """The one loader: any supported file to upright 8-bit RGB."""
 
-import ctypes
 import hashlib
 import io
 import os
@@ -12,28 +11,28 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-import pillow_heif
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
-from PIL.JpegImagePlugin import JpegImageFile
+from PIL import Image
 
 from forensic_cli.errors import ImageError, reason
 from forensic_cli.imaging.colour import to_rgb
-from forensic_cli.imaging.cut_jpeg import Mended, mend_jpeg, rows_before_filling
-from forensic_cli.imaging.formats import PILLOW_FORMATS, boxes_overrun, why_unidentified
-from forensic_cli.imaging.hdr import is_pq, tone_map
-from forensic_cli.imaging.metadata import Metadata, read_metadata
+from forensic_cli.imaging.decoding import decode, open_image
+from forensic_cli.imaging.formats import sniff
+from forensic_cli.imaging.jpeg import split_exif
+from forensic_cli.imaging.metadata import Metadata
+from forensic_cli.imaging.stored import OVER_PIXEL_LIMIT, Stored
 from forensic_cli.results import Box
 
-PIXEL_LIMIT = 250_000_000
 FILE_LIMIT = 1_000_000_000  # bytes
-_PIXEL_LIMIT_TEXT = f"the limit is {PIXEL_LIMIT // 10**6} megapixels"
 _CHUNK = 1 << 22
-
-pillow_heif.register_heif_opener()
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, PIXEL_LIMIT)  # Pillow's own limit refuses 200 MP phones
-with suppress(AttributeError, OSError):  # libtiff prints what Pillow then raises; not every build lets us stop it
-    ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class Picture:
     orientation: int = 1  # the EXIF code that was applied; compression traces lie in the stored direction
     luma_table: np.ndarray | None = None  # 8×8, a JPEG's quantisation steps
     metadata: Metadata = field(default_factory=Metadata, repr=False)
-    content: bytes = field(default=b"", repr=False)  # the file itself
+    content: bytes = field(default=b"", repr=False)  # the file itself, or the JPEG that a JPEG XL holds
     damage: str | None = None  # a sentence on what is wrong with the file
     intact: Box | None = None  # the upright part that the file really holds, if not all
 
@@ -72,70 +71,71 @@ def read_limited(file: BinaryIO) -> bytes:
     return content.getvalue()
 
 
-def load_picture(source: Path | bytes, background: int = 255) -> Picture:
-    """Decode a file, recognised by its content. Raises ImageError with a one-line cause."""
+def load_picture(source: Path | bytes, background: int = 255, full_scale: bool = False) -> Picture:
+    """Decode a file, recognised by its content. Raises ImageError with a one-line cause.
+
+    `full_scale`: in 16-bit grey, white is 65,535 however dark the picture is.
+    """
     with _plain_errors():
-        content = _read(source)
-        image = _open(content)
-        is_jpeg = isinstance(image, JpegImageFile)
-        mended = mend_jpeg(content) if is_jpeg else Mended(content)
-        if mended.content is not content:
-            image = _open(mended.content)
-        format_, frame, height = "JPEG" if is_jpeg else image.format, image.tell() + 1, image.height
-        image.load()
-        rows = rows_before_filling(content, image) if is_jpeg and mended.content is content else mended.rows
-        metadata, table = read_metadata(image), _luma_table(image)
-        ImageOps.exif_transpose(image, in_place=True)
-        pixels = to_rgb(image, background)
-        if is_pq(image, io.BytesIO(content)):
-            pixels = tone_map(pixels)
-        frames = getattr(image, "n_frames", 1)
-    orientation = metadata.tags.get(ExifTags.Base.Orientation, 1)
-    orientation = int(orientation) if orientation in range(1, 9) else 1
-    cut = rows and f"The file is cut short: only the {rows * 100 // height}% of the picture that it holds was analysed."
+        file = _read(source)
+        content = _unwrapped(file)
+        stored = _decode(content)
+        turn = None if stored.turned else _TURNS.get(stored.orientation)
+        if turn is not None:
+            stored = replace(stored, image=stored.image.transpose(turn))
+        pixels = to_rgb(stored.image, background, stored.colour, full_scale)
     return Picture(
         pixels,
-        hashlib.sha256(content).hexdigest(),
-        format_,
-        frame,
-        frames,
-        orientation,
-        table,
-        metadata,
+        hashlib.sha256(file).hexdigest(),
+        stored.format,
+        stored.frame,
+        stored.frames,
+        stored.orientation,
+        stored.luma_table,
+        stored.metadata,
         content,
-        damage=cut or mended.damage,
-        intact=_upright_box(rows, pixels, orientation) if rows else None,
+        damage=stored.damage or ("Some of the file's metadata is damaged." if stored.metadata.damaged else None),
+        intact=_upright_box(stored.rows, pixels, stored.orientation) if stored.rows else None,
     )
 
 
-def load_whole(source: Path | bytes, background: int = 255) -> Picture:
+def load_whole(source: Path | bytes, background: int = 255, full_scale: bool = False) -> Picture:
     """For training and scoring, where a part of a picture will not do."""
-    picture = load_picture(source, background)
+    picture = load_picture(source, background, full_scale)
     if picture.intact:
         raise ImageError("truncated image: the file ends within its picture data")
     return picture
 
 
 def load_map(path: Path) -> np.ndarray:
-    """A mask or heatmap as H×W×3. In those, transparent means unmarked."""
+    """A mask as H×W×3. In those, transparent means unmarked."""
     return load_whole(path, background=0).pixels
 
 
 def describe_encoding(path: Path) -> str:
-    """How a file was saved, from its header alone: the format and, for JPEG, a tag of its quantisation tables."""
+    """How a file was saved: the format and, for JPEG, a tag of its quantisation tables."""
     with _plain_errors():
-        image = _open(_read(path))
-        tables = getattr(image, "quantization", None)
-        if not tables:
-            return str(image.format)
+        content = _unwrapped(_read(path))
+        if (name := sniff(content)) != "JPEG":
+            return str(name)
+        tables = getattr(open_image(split_exif(content)[0]), "quantization", {})
         return f"JPEG {hashlib.sha256(repr(sorted(tables.items())).encode()).hexdigest()[:8]}"
 
 
-def _luma_table(image: Image.Image) -> np.ndarray | None:
-    if not isinstance(image, JpegImageFile) or image.mode == "CMYK":
-        return None
-    table = image.quantization.get(image.layer[0][3])
-    return None if table is None else np.reshape(table, (8, 8)).clip(1)
+def _unwrapped(content: bytes) -> bytes:
+    if sniff(content) != "JPEG XL":
+        return content
+    from forensic_cli.imaging import jpeg_xl
+
+    return jpeg_xl.recompressed_jpeg(content) or content
+
+
+def _decode(content: bytes) -> Stored:
+    if sniff(content) != "JPEG XL":
+        return decode(content)
+    from forensic_cli.imaging import jpeg_xl
+
+    return jpeg_xl.decode(content)
 
 
 def _upright_box(rows: int, pixels: np.ndarray, orientation: int) -> Box:
@@ -151,18 +151,6 @@ def _read(source: Path | bytes) -> bytes:
         return source if isinstance(source, bytes) and len(source) <= FILE_LIMIT else read_limited(file)
 
 
-def _open(content: bytes) -> Image.Image:
-    try:
-        image = Image.open(io.BytesIO(content), formats=PILLOW_FORMATS)
-    except UnidentifiedImageError:
-        raise ImageError(why_unidentified(io.BytesIO(content))) from None
-    if image.width * image.height >= PIXEL_LIMIT:
-        raise ImageError(f"too large at {image.width}×{image.height}: {_PIXEL_LIMIT_TEXT}")
-    if image.format in ("HEIF", "AVIF") and boxes_overrun(io.BytesIO(content)):
-        raise ImageError("damaged or truncated image: the file ends within its picture data")
-    return image
-
-
 @contextmanager
 def _plain_errors() -> Iterator[None]:
     try:
@@ -172,7 +160,7 @@ def _plain_errors() -> Iterator[None]:
     except ImageError:
         raise
     except Image.DecompressionBombError as error:
-        raise ImageError(f"too large: {_PIXEL_LIMIT_TEXT}") from error
+        raise ImageError(f"too large: {OVER_PIXEL_LIMIT}") from error
     except MemoryError as error:
         raise ImageError("not enough memory to decode it") from error
     except Exception as error:  # on damaged data, decoders raise anything from SyntaxError to struct.error
