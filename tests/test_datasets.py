@@ -3,11 +3,14 @@ import json
 import numpy as np
 import pytest
 from helpers import box, save
+from PIL import Image
 
 from forensic_cli.datasets.examples import Example
 from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.datasets.masks import load_example
 from forensic_cli.errors import DatasetError
+from forensic_cli.evaluation.predictions import SavedPredictions
+from forensic_cli.imaging.operations import as_stored
 
 SHAPE = 40, 60
 MASK = box(SHAPE, 4, 6, 16, 20)
@@ -169,3 +172,73 @@ def test_unusable_masks_are_noted(tmp_path, fault):
     (tmp_path / "unreadable.png").write_text("no")
     example = Example(save(tmp_path / "a.png", PICTURE), "splice", tmp_path / f"{fault}.png")
     assert load_example(example)[1:] == (None, [f"mask_{fault}"])
+
+
+@pytest.mark.parametrize("ending", ["", "_gt", "_mask"])
+@pytest.mark.parametrize(("name", "kind"), [("Tp_D_a_00010", "splice"), ("1", "unknown")])
+def test_tp_beside_gt(tmp_path, name, kind, ending):
+    dataset = build(tmp_path, "Au/a.jpg", f"Tp/{name}.jpg", f"Tp/{name}7.jpg", f"Gt/{name}{ending}.png")
+    assert labels(dataset) == {
+        "a.jpg": ("authentic", None),
+        f"{name}.jpg": (kind, f"{name}{ending}.png"),
+        f"{name}7.jpg": (kind, None),
+    }
+
+
+def save_turned(path, upright, orientation):
+    exif = Image.Exif()
+    exif[274] = orientation
+    return save(path, np.ascontiguousarray(as_stored(upright, orientation)), exif=exif.tobytes())
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+@pytest.mark.parametrize("width", [40, 60])
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_a_mask_may_follow_exif_orientation_or_not(tmp_path, orientation, width, suffix):
+    region = box((40, width), 3, 14, 9, 20)
+    image = save_turned(tmp_path / f"a.{suffix}", np.dstack([region * np.uint8(150)] * 3), orientation)
+    for file, notes in [
+        (save(tmp_path / "upright.png", region), []),
+        (save(tmp_path / "stored.png", as_stored(region, orientation)), ["mask_as_stored"]),
+        (save_turned(tmp_path / "tagged.png", region, orientation), []),
+    ]:
+        _, mask, found = load_example(Example(image, "splice", file))
+        assert (mask == region).all()
+        assert found == notes
+
+
+def test_a_mask_whose_direction_nothing_shows_is_not_scored(tmp_path):
+    image = save_turned(tmp_path / "a.png", PICTURE * 0, 3)
+    assert load_example(Example(image, "inpaint", save(tmp_path / "m.png", MASK)))[1:] == (
+        None,
+        ["mask_direction_unknown"],
+    )
+
+
+def saved_answer(root, heatmap, orientation=1):
+    save_turned(root / "set/Tp/a.png", PICTURE, orientation)
+    dataset = build(root / "set", "Gt/a.png")
+    save(root / "maps/a.png", np.ascontiguousarray(heatmap))
+    (example,) = dataset.examples
+    return SavedPredictions(root / "maps", [dataset]).answer(load_example(example)[0], example.image)
+
+
+@pytest.mark.parametrize("peak", [0.01, 0.06, 0.5, 1])
+def test_16_bit_heatmaps_are_not_stretched(tmp_path, peak):
+    assert saved_answer(tmp_path, (MASK * peak * 65535).astype(np.uint16)).score == pytest.approx(peak, abs=0.003)
+
+
+@pytest.mark.parametrize("white", [np.uint8(1), np.uint16(255)])
+def test_heatmaps_on_too_small_a_scale_are_not_scored_as_blank(tmp_path, white):
+    with pytest.raises(DatasetError, match="all but black"):
+        saved_answer(tmp_path, MASK * white)
+
+
+@pytest.mark.parametrize("orientation", [5, 6, 7, 8])
+def test_a_heatmap_in_the_stored_direction_is_turned(tmp_path, orientation):
+    answer = saved_answer(tmp_path, as_stored(MASK, orientation), orientation)
+    assert ((answer.heatmap > 127) == MASK).all()
+
+
+def test_a_heatmap_whose_direction_is_unknown_is_named(tmp_path):
+    assert saved_answer(tmp_path, MASK, 3).notes == ("prediction_direction_unknown",)

@@ -15,6 +15,9 @@ NOTES = {
     "mask_empty": "forgeries whose mask is empty: image metrics only, not trained on",
     "mask_resized": "masks of another size: resized to the image",
     "mask_rotated": "masks with their sides swapped: turned to fit the image's edges",
+    "mask_as_stored": "masks that ignore their image's EXIF orientation: turned with the image",
+    "mask_direction_unknown": "masks that may or may not follow their image's EXIF orientation: image metrics only, "
+    "not trained on; give the mask the same tag, or store both upright",
     "mask_colour": "colour masks: any channel above 127 is edited",
     "mask_green": "red and green masks: green above 120 is edited",
     "mask_faint": "masks with no level above 127: any level above 0 is edited",
@@ -27,6 +30,9 @@ NOTES = {
     "cue_failed": "images on which a cue failed: scored without it",
     "prediction_missing": "images with no readable heatmap: scored as all zero",
     "prediction_resized": "heatmaps of another size: resized to the image",
+    "prediction_as_stored": "heatmaps that ignore their image's EXIF orientation: turned with the image",
+    "prediction_direction_unknown": "heatmaps that may or may not follow their image's EXIF orientation: scored as "
+    "upright; if they ignore it, give them the same tag",
 }
 
 

@@ -1,4 +1,4 @@
-"""Layouts that belong to no one dataset: a pair of folders, and IMDLBenCo's JSON lists."""
+"""Layouts that belong to no one dataset: pairs of folders, and IMDLBenCo's JSON lists."""
 
 import json
 import re
@@ -7,37 +7,39 @@ from pathlib import Path
 
 from forensic_cli.datasets.examples import Dataset, Example
 from forensic_cli.datasets.manifest import listed_path
-from forensic_cli.datasets.masks import read_mask
+from forensic_cli.datasets.masks import marked_in
 from forensic_cli.errors import DatasetError, ImageError, reason
 from forensic_cli.imaging.folders import list_folder
+from forensic_cli.imaging.loader import load_map
 from forensic_cli.kinds import AUTHENTIC, UNKNOWN
 
 
-def read_folder_pair(root: Path) -> Dataset:
-    """images/a.jpg has masks/a.png, a_mask.png, a_gt.png or a.jpg.png. No mask, or an empty one, means authentic."""
-    masks: dict[Path, Path] = {}
-    mask_files = list_folder(root / "masks").images
-    for mask in mask_files:
-        place = mask.relative_to(root / "masks")
-        masks[place.with_name(place.stem)] = mask
-        masks.setdefault(place.with_name(re.sub(r"[._-](mask|gt)$", "", place.stem, flags=re.IGNORECASE)), mask)
-    examples: list[Example] = []
-    owners: dict[Path, Path] = {}
-    notes: Counter[str] = Counter()
-    for image in list_folder(root / "images").images:
-        place = image.relative_to(root / "images")
-        found = masks.get(place) or masks.get(place.with_name(place.stem))
-        if found and owners.setdefault(found, image) != image:
-            raise DatasetError(f"{found} could belong to {owners[found]} or to {image}: rename one, or use a manifest")
-        if found and not _is_blank(found):
-            examples.append(Example(image, UNKNOWN, found))
+def read_folder_pair(root: Path) -> Dataset | None:
+    """images/ and masks/. No mask, or an empty one, means authentic."""
+    images, masks = _subfolder(root, "images"), _subfolder(root, "masks")
+    if not (images and masks):
+        return None
+    pairs, notes = _pair(images, masks)
+    examples = []
+    for image, mask in pairs.items():
+        if mask and not _is_blank(mask):
+            examples.append(Example(image, UNKNOWN, mask))
         else:
             examples.append(Example(image, AUTHENTIC))
-            notes["authentic_blank_mask" if found else "authentic_no_mask"] += 1
-    if mask_files and not owners:
-        raise DatasetError(f"no file in {root / 'masks'} is named like an image: images/a.jpg needs masks/a.png")
-    notes["mask_unused"] = len(mask_files) - len(owners)
+            notes["authentic_blank_mask" if mask else "authentic_no_mask"] += 1
     return Dataset(root, "images and masks", examples, notes)
+
+
+def read_tampered_pair(root: Path) -> Dataset | None:
+    """Forgeries in Tp/ and their masks in Gt/, as IMDLBenCo lays them out; authentic images, if any, in Au/."""
+    forged, masks, authentic = (_subfolder(root, name) for name in ("tp", "gt", "au"))
+    if not (forged and masks):
+        return None
+    pairs, notes = _pair(forged, masks)
+    examples = [Example(image, AUTHENTIC) for image in (list_folder(authentic).images if authentic else [])]
+    return Dataset(
+        root, "Tp and Gt", examples + [Example(image, UNKNOWN, mask) for image, mask in pairs.items()], notes
+    )
 
 
 def read_json_list(file: Path) -> Dataset:
@@ -61,6 +63,33 @@ def read_json_list(file: Path) -> Dataset:
     return Dataset(file, "IMDLBenCo list", examples)
 
 
+def _subfolder(root: Path, name: str) -> Path | None:
+    spellings = name, name.capitalize(), name.upper()
+    return next((root / spelling for spelling in spellings if (root / spelling).is_dir()), None)
+
+
+def _pair(image_folder: Path, mask_folder: Path) -> tuple[dict[Path, Path | None], Counter[str]]:
+    """a.jpg has a.png, a_mask.png, a_gt.png or a.jpg.png."""
+    masks: dict[Path, Path] = {}
+    mask_files = list_folder(mask_folder).images
+    for mask in mask_files:
+        place = mask.relative_to(mask_folder)
+        masks[place.with_name(place.stem)] = mask
+        masks.setdefault(place.with_name(re.sub(r"[._-](mask|gt)$", "", place.stem, flags=re.IGNORECASE)), mask)
+    pairs: dict[Path, Path | None] = {}
+    owners: dict[Path, Path] = {}
+    for image in list_folder(image_folder).images:
+        place = image.relative_to(image_folder)
+        pairs[image] = found = masks.get(place) or masks.get(place.with_name(place.stem))
+        if found and owners.setdefault(found, image) != image:
+            raise DatasetError(f"{found} could belong to {owners[found]} or to {image}: rename one, or use a manifest")
+    if mask_files and not owners:
+        raise DatasetError(
+            f"no file in {mask_folder} is named like an image: {image_folder.name}/a.jpg needs {mask_folder.name}/a.png"
+        )
+    return pairs, Counter(mask_unused=len(mask_files) - len(owners))
+
+
 def _locate(file: Path, cell: str) -> Path:
     """Beside the list, or else from the working folder, which is how IMDLBenCo reads it."""
     beside, from_here = listed_path(file.parent, cell), listed_path(Path(), cell)
@@ -69,6 +98,6 @@ def _locate(file: Path, cell: str) -> Path:
 
 def _is_blank(mask: Path) -> bool:
     try:
-        return not read_mask(mask)[0].any()
+        return not marked_in(load_map(mask))[0].any()
     except ImageError:
         return False  # counted as unreadable when it is used

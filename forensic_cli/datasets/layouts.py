@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from forensic_cli.datasets.examples import Dataset
-from forensic_cli.datasets.generic import read_folder_pair, read_json_list
+from forensic_cli.datasets.generic import read_folder_pair, read_json_list, read_tampered_pair
 from forensic_cli.datasets.manifest import MANIFEST, read_manifest
 from forensic_cli.datasets.published import read_casia, read_columbia, read_coverage, read_imd2020
 from forensic_cli.errors import DatasetError
@@ -11,7 +11,8 @@ from forensic_cli.imaging.folders import list_folder
 
 LIST_READERS = {".csv": read_manifest, ".tsv": read_manifest, ".txt": read_manifest, ".json": read_json_list}
 EXPECTED = (
-    "expected a manifest.csv; an IMDLBenCo .json list; images/ and masks/; CASIA (Au/ with Sp/ or Tp/, and *_gt.png); "
+    "expected a manifest.csv; an IMDLBenCo .json list; images/ and masks/; Tp/ and Gt/; "
+    "CASIA (Au/ with Sp/ or Tp/, and *_gt.png); "
     "Columbia (4cam_auth/, 4cam_splc/); COVERAGE (image/, mask/); or IMD2020 (*_orig.jpg, *_mask.png)"
 )
 
@@ -33,8 +34,8 @@ def open_dataset(path: Path) -> Dataset:
 def _read_folder(root: Path) -> Dataset:
     if (root / MANIFEST).is_file():
         return read_manifest(root / MANIFEST)
-    if (root / "images").is_dir() and (root / "masks").is_dir():
-        return read_folder_pair(root)
+    if pair := read_folder_pair(root):
+        return pair
     listing = list_folder(root)
     if listing.unreadable:
         folder, why = listing.unreadable.popitem()
@@ -45,6 +46,6 @@ def _read_folder(root: Path) -> Dataset:
     found = [dataset for read in readers if (dataset := read(root, listing.images))]
     if len(found) > 1:
         raise DatasetError(f"{root} holds {' and '.join(d.layout for d in found)}: name one folder for each")
-    if not found:
-        raise DatasetError(f"{root} has no layout that is known: {EXPECTED}")
-    return found[0]
+    if dataset := found[0] if found else read_tampered_pair(root):
+        return dataset
+    raise DatasetError(f"{root} has no layout that is known: {EXPECTED}")

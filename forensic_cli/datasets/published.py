@@ -9,10 +9,13 @@ from forensic_cli.datasets.examples import Dataset, Example
 from forensic_cli.errors import DatasetError
 from forensic_cli.kinds import AUTHENTIC, COPY_MOVE, MULTI, SPLICE
 
+_MASK_ENDING = re.compile(r"_(gt|mask)$", re.IGNORECASE)
+_MASK_FOLDER = re.compile(r"gts?|masks?|ground[ _-]?truths?", re.IGNORECASE)
+
 
 def read_casia(root: Path, files: Sequence[Path]) -> Dataset | None:
-    masks = [file for file in files if file.stem.lower().endswith("_gt")]
-    pictures = [file for file in files if not file.stem.lower().endswith("_gt")]
+    masks = [file for file in files if _is_casia_mask(file.relative_to(root))]
+    pictures = [file for file in files if not _is_casia_mask(file.relative_to(root))]
     forged = [file for file in pictures if re.match(r"(Sp|Tp)_[SD]_", file.name)]
     if not forged:
         return None
@@ -20,7 +23,7 @@ def read_casia(root: Path, files: Sequence[Path]) -> Dataset | None:
     if len(versions) > 1:
         raise DatasetError(f"{root} holds both CASIA v1 and v2: name one folder for each")
     notes: Counter[str] = Counter()
-    by_name = {mask.stem[:-3]: mask for mask in masks}
+    by_name = {_MASK_ENDING.sub("", mask.stem): mask for mask in masks}
     forged_names = {file.stem for file in forged}
     by_id = defaultdict(list)
     for name, mask in by_name.items():
@@ -73,6 +76,11 @@ def read_imd2020(root: Path, files: Sequence[Path]) -> Dataset | None:
         for file in pictures
     ]
     return _dataset(root, "IMD2020", examples, pictures, list(masks.values()))
+
+
+def _is_casia_mask(place: Path) -> bool:
+    """Repacked copies give a mask its image's very name, in a folder of masks."""
+    return bool(_MASK_ENDING.search(place.stem)) or any(map(_MASK_FOLDER.fullmatch, place.parts[:-1]))
 
 
 def _trailing_id(name: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -11,13 +12,15 @@ import numpy as np
 
 from forensic_cli.datasets.examples import Dataset
 from forensic_cli.datasets.manifest import listed_path, read_table
+from forensic_cli.datasets.masks import stored_by_shape
 from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.evaluation.answers import Answer, uncalibrated_answer
 from forensic_cli.imaging.folders import list_folder
-from forensic_cli.imaging.loader import Picture, load_map
-from forensic_cli.imaging.operations import resize_map, shape_of
+from forensic_cli.imaging.loader import Picture, load_whole
+from forensic_cli.imaging.operations import as_upright, resize_map, shape_of
 
 SCORES = "scores.csv"
+OUR_HEATMAP = ".heatmap.png"
 
 Value = TypeVar("Value")
 
@@ -30,7 +33,7 @@ class SavedPredictions:
         self.files = list_folder(folder).images
         images = {example.image for dataset in datasets for example in dataset.examples}
         # In a folder that `detect --out-dir` wrote, masks and overlays lie beside the heatmaps.
-        heatmaps = [file for file in self.files if file.name.endswith(".heatmap.png")] or self.files
+        heatmaps = [file for file in self.files if file.name.endswith(OUR_HEATMAP)] or self.files
         self.heatmaps = _ByImage((file.relative_to(folder).with_name(file.stem), file) for file in heatmaps).assign(
             images
         )
@@ -38,6 +41,7 @@ class SavedPredictions:
             if not any(example.image in self.heatmaps for example in dataset.examples):
                 stem = dataset.examples[0].image.stem
                 raise DatasetError(f"{folder} has no heatmap for any image of {dataset.name}: expected {stem}.png")
+        _check_range(self.heatmaps.values(), folder)
         self.scores = None
         if (folder / SCORES).is_file():
             self.scores = _ByImage(_read_scores(folder / SCORES)).assign(images)
@@ -47,15 +51,40 @@ class SavedPredictions:
     def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
         shape = shape_of(picture.pixels)
         try:
-            levels = load_map(self.heatmaps[image])
+            saved = _load_heatmap(self.heatmaps[image])
         except (KeyError, ImageError):
             return uncalibrated_answer(np.zeros(shape, np.uint8), 0.0, ("prediction_missing",))
-        if (levels[..., 0] != levels[..., 1]).any() or (levels[..., 0] != levels[..., 2]).any():
+        heatmap, notes = saved.pixels[..., 0], []
+        if (saved.pixels != heatmap[..., None]).any():
             raise DatasetError(f"{self.heatmaps[image]} is in colour: a heatmap must be grey, with white as edited")
-        heatmap = levels[..., 0]
+        if picture.orientation != 1 and saved.orientation == 1 and not self.heatmaps[image].name.endswith(OUR_HEATMAP):
+            stored = stored_by_shape(shape_of(heatmap), picture)
+            if stored is None:
+                notes.append("prediction_direction_unknown")
+            elif stored:
+                heatmap = np.ascontiguousarray(as_upright(heatmap, picture.orientation))
+                notes.append("prediction_as_stored")
+        if heatmap.shape != shape:
+            notes.append("prediction_resized")
         score = int(heatmap.max()) / 255 if self.scores is None else self.scores[image]
-        return uncalibrated_answer(
-            resize_map(heatmap, shape), score, () if heatmap.shape == shape else ("prediction_resized",)
+        return uncalibrated_answer(resize_map(heatmap, shape), score, tuple(notes))
+
+
+def _load_heatmap(file: Path) -> Picture:
+    return load_whole(file, background=0, full_scale=True)
+
+
+def _check_range(files: Iterable[Path], folder: Path) -> None:
+    """Maps of 0 and 1, or of 8-bit levels in 16-bit files, would all score as blank."""
+    peak = 0
+    for file in files:
+        with suppress(ImageError):  # counted when it is scored
+            peak = max(peak, int(_load_heatmap(file).pixels.max()))
+        if peak > 1:
+            return
+    if peak:
+        raise DatasetError(
+            f"every heatmap in {folder} is all but black: scale them so that 1 is 255, or 65535 in 16 bits"
         )
 
 

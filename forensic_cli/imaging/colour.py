@@ -30,8 +30,8 @@ def _narrow_grey(image: Image.Image, background: int, full_scale: bool) -> Image
     values = np.asarray(image).clip(0)
     used_bits = int(values.max()).bit_length()
     # Scanners and microscopes store 12 bits or fewer unscaled, which would come out black.
-    bits = max(used_bits, 8 if used_bits <= 12 and not full_scale else 16)
-    grey = (values >> (bits - 8)).astype(np.uint8)
+    bits = max(used_bits, 8 if used_bits <= 12 else 16)
+    grey = (np.rint(values.clip(max=65535) / np.float32(257)) if full_scale else values >> (bits - 8)).astype(np.uint8)
     if "transparency" in image.info:
         grey[values == image.info["transparency"]] = background
     return Image.fromarray(grey)
