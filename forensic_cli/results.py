@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # `--help` imports this module
 SCHEMA = 1
 MARKED = 128  # the heatmap level from which a pixel's probability is at least 0.5
 
+Record = dict[str, Any]  # of one file, as JSON holds it
 Box = tuple[int, int, int, int]  # left, top, right, bottom; right and bottom are exclusive
 
 

@@ -12,6 +12,7 @@ from forensic_cli.cli.main import run
 from forensic_cli.models.checkpoint import Checkpoint, save_checkpoint
 from forensic_cli.models.config import Calibration, CueNetConfig, Description, Preprocessing, Thresholds
 from forensic_cli.models.cue_net import CueNet
+from forensic_cli.parallel import pool
 
 
 @dataclass
@@ -33,6 +34,7 @@ class Outcome:
 def forensic(monkeypatch, capsysbinary, tmp_path):
     """Runs the command in this process, in a scratch folder. A traceback fails the test."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(pool, "WORKERS_FROM", 16)  # so that the small datasets here do not wait for workers to start
 
     def call(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["forensic", *map(str, arguments)])

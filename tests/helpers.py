@@ -1,12 +1,19 @@
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 
 
 def save(path, pixels, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(pixels.astype(np.uint8) * 255 if pixels.dtype == bool else pixels).save(path, **options)
     return path
+
+
+def located():
+    """EXIF with the position 48.858, 2.294."""
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.GPSInfo).update({1: "N", 2: (48.0, 51.0, 29.0), 3: "E", 4: (2.0, 17.0, 40.0)})
+    return exif
 
 
 def read(path):

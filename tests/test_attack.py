@@ -114,3 +114,24 @@ def test_sweeps_of_different_things_are_not_mixed(forensic, tmp_path, photo, mod
     save(tmp_path / "a.png", photo[::-1])
     assert "differs in data" in forensic(*command).err
     assert sweep() == before
+
+
+@pytest.mark.parametrize("whole_dataset", [True, False])
+def test_every_model_is_run_and_reported(forensic, dataset, make_model, whole_dataset):
+    target = dataset if whole_dataset else dataset / "images/000000.png"
+    options = "--jpeg", "50", "--model", make_model(-60, -50), "--model", make_model(50, 60), "--out-dir", "out"
+    outcome = forensic("attack", target, *options)
+    assert (outcome.out.count("small #1"), outcome.out.count("small #2")) == (2, 2)
+    column, expected = ("detection_rate", ["1.0", "0.0"]) if whole_dataset else ("verdict", ["forged", "no-evidence"])
+    assert [(row["model"], row[column]) for row in sweep()] == [
+        *zip(["small #1", "small #2"], expected, strict=True)
+    ] * 2
+    assert "Keeping 2 finished levels" in forensic("attack", target, *options).err
+
+
+def test_workers_give_the_same_sweep(forensic, dataset, model):
+    options = "--noise", "0.01", "--resize", "0.8", "--model", model
+    forensic("attack", dataset, *options, "--out-dir", "alone")
+    forensic("attack", dataset, *options, "--out-dir", "shared", "--workers", 2)
+    assert len(sweep("alone")) == 3
+    assert sweep("alone") == sweep("shared")

@@ -2,6 +2,7 @@ import csv
 import shutil
 import tracemalloc
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from forensic_cli.datasets.examples import Dataset, Example
 from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.evaluation.answers import uncalibrated_answer
 from forensic_cli.evaluation.benchmark import evaluate
+from forensic_cli.evaluation.scorer import Scorer
 from forensic_cli.evaluation.summary import PIXEL_METRICS
 
 
@@ -120,7 +122,7 @@ def test_a_telling_format_is_warned_of(forensic, dataset, perfect):
 
 def test_memory_does_not_grow_with_the_dataset(tmp_path, photo):
     class Red:
-        identity = ()
+        identity = MappingProxyType({"name": "red", "mode": "predictions"})
 
         def answer(self, picture, image, mark_source):
             return uncalibrated_answer(picture.pixels[..., 0].copy(), 0.5)
@@ -130,9 +132,18 @@ def test_memory_does_not_grow_with_the_dataset(tmp_path, photo):
 
     def peak(count):
         tracemalloc.start()
-        evaluate(Dataset(tmp_path, "test", [example] * count), [Red()])
+        evaluate(Dataset(tmp_path, "test", [example] * count), Scorer(lambda: [Red()]))
         highest = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return highest
 
     assert peak(30) - peak(8) < large.nbytes
+
+
+def test_workers_write_the_same_files(forensic, dataset, model, perfect):
+    options = "--model", model, "--predictions", perfect
+    forensic("benchmark", dataset, *options, "--out-dir", "alone")
+    forensic("benchmark", dataset, *options, "--out-dir", "shared", "--workers", 2)
+    alone, shared = ({path.name: path.read_bytes() for path in Path(out).iterdir()} for out in ("alone", "shared"))
+    assert len(alone) == 6
+    assert alone == shared

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from helpers import box, cloned, save
-from PIL import ExifTags, Image
+from helpers import box, cloned, located, save
+from PIL import ExifTags
 from playwright.sync_api import sync_playwright
 from skimage import data
 
@@ -16,9 +16,8 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 @pytest.fixture
 def case(tmp_path):
-    exif = Image.Exif()
+    exif = located()
     exif[ExifTags.Base.Software] = HOSTILE
-    exif.get_ifd(ExifTags.IFD.GPSInfo).update({1: "N", 2: (48.0, 51.0, 29.0), 3: "E", 4: (2.0, 17.0, 40.0)})
     save(tmp_path / f"{HOSTILE}.jpg", data.chelsea(), exif=exif, quality=90)
     save(tmp_path / "z-cloned.png", cloned(data.chelsea(), box((300, 451), 70, 120, 90, 90), (203, 85))[0])
     (tmp_path / "broken.jpg").touch()

@@ -1,13 +1,21 @@
 """`--output` and `--resume`."""
 
+import csv
 import json
 import os
+import random
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from filelock import FileLock
-from helpers import save
+from helpers import located, save
 
+from forensic_cli.files import sha256_of
+from forensic_cli.scan import resuming
+from forensic_cli.scan.destinations import Recorder
+from forensic_cli.scan.records import read_records
 from forensic_cli.scan.runner import Runner
 
 
@@ -114,3 +122,130 @@ def test_results_that_an_editor_saved_resume(scan):
 def test_two_scans_do_not_share_a_file(scan):
     with FileLock(".scan.jsonl.lock"):
         assert "another scan" in scan("--resume").err
+
+
+SUMMARIES = "--csv", "all.csv", "--report", "all.html"
+
+
+def rows(name="all.csv"):
+    return list(csv.DictReader(Path(name).read_text().splitlines()))
+
+
+def cards(name="all.html"):
+    return re.findall(r"<summary>.*?</summary>", Path(name).read_text(), re.DOTALL)
+
+
+def test_a_forged_photo_that_is_deleted_stays_in_the_case(scan, make_model):
+    accuser = "--model", make_model(-60, -50)
+    for number in (0, 2):
+        save(Path(f"in/{number}.png"), np.full((80, 80, 3), number, np.uint8))
+    scan(*accuser)
+    Path("in/1.png").unlink()
+    outcome = scan("--resume", *SUMMARIES, "--fail-on-forged", "--json", *accuser)
+    assert (outcome.code, len(outcome.records)) == (3, 3)
+    assert [row["verdict"] for row in rows()] == ["no-evidence", "forged", "no-evidence"]
+    assert "in/1.png" in cards()[0]
+    assert Path("all.html").read_text().count('alt="The picture"') == 2
+
+
+@pytest.mark.parametrize("mount_point_stays", [True, False])
+def test_an_unmounted_folder_loses_nothing_and_leaves_no_trace(scan, mount_point_stays):
+    scan(*SUMMARIES)
+    before = Path("scan.jsonl").read_bytes(), rows(), cards()
+    Path("in").rename("away")
+    if mount_point_stays:
+        Path("in").mkdir()
+    assert scan("--resume", *SUMMARIES).code == 1
+    assert [row for row in rows() if row["verdict"]] == before[1]
+    Path("away").replace("in")
+    assert scan("--resume", *SUMMARIES).code == 0
+    assert (Path("scan.jsonl").read_bytes(), rows(), cards()) == before
+
+
+@pytest.mark.parametrize("options", [(), SUMMARIES, ("--out-dir", "out")])
+def test_a_position_stays_stored_and_is_shown_only_on_request(scan, photo, options):
+    save(Path("in/3.jpg"), photo, exif=located())
+    scan("--gps")
+    shown = scan("--resume", "--json", *options).out + "".join(path.read_text() for path in Path().glob("all.*"))
+    assert "48.858" not in shown
+    assert "48.858" in Path("scan.jsonl").read_text()
+    again = scan("--resume", "--json", "--gps")
+    assert ("48.858" in again.out, again.analysed) == (True, [])
+
+
+def test_a_position_asked_for_later_is_found(scan, photo):
+    save(Path("in/3.jpg"), photo, exif=located())
+    scan()
+    assert "48.858" in scan("--resume", "--json", "--gps").out
+
+
+def test_an_interrupted_resume_does_not_shrink_the_table_or_the_report(scan, monkeypatch):
+    scan(*SUMMARIES)
+    before, add = (rows(), cards()), Recorder.add
+
+    def interrupt(*arguments):
+        add(*arguments)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Recorder, "add", interrupt)
+    assert scan("--resume", *SUMMARIES).code == 130
+    assert (rows(), cards()) == before
+
+
+def test_a_file_that_has_become_huge_is_not_hashed(scan, monkeypatch):
+    scan()
+    os.truncate("in/1.png", 2 * resuming.FILE_LIMIT)
+    hashed = []
+    monkeypatch.setattr(resuming, "sha256_of", lambda path: hashed.append(path.name) or sha256_of(path))
+    assert "too large" in scan("--resume").err
+    assert hashed == ["0.png", "2.png"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_resumed_scan_equals_an_unbroken_one(scan, photo, monkeypatch, seed):
+    rng, versions, add, moments = random.Random(seed), {}, Recorder.add, []
+    options = "--json", "--gps", *SUMMARIES
+
+    def write_photo(path):
+        top = rng.randrange(80)
+        save(path, photo[top : top + 70, :90], exif=located())
+        versions[sha256_of(path)] = path.read_bytes()
+
+    def add_and_look(*arguments):
+        add(*arguments)
+        moments.append({path: path.read_bytes() for path in Path().iterdir() if path.is_file()})
+
+    def kill():
+        """Put the files back as they were at some moment of a run, with its last line torn if that was new."""
+        before = Path("scan.jsonl").stat().st_size
+        moments.clear()
+        scan("--resume", *options)
+        for path, content in rng.choice(moments).items():
+            torn = path.name == "scan.jsonl" and len(content) > before and rng.choice([0, 1, 300])
+            path.write_bytes(content[: len(content) - torn])
+
+    for path in Path("in").iterdir():
+        write_photo(path)
+    monkeypatch.setattr(Recorder, "add", add_and_look)
+    scan(*options)
+    deleted = {}
+    for _ in range(5):
+        path = Path(f"in/{rng.randrange(5)}.png")
+        if path.exists() and rng.random() < 0.4 and len(os.listdir("in")) > 1:
+            for line in read_records(Path("scan.jsonl")):
+                if line.record["path"] == str(path):
+                    deleted[path] = versions[line.record["sha256"]]
+            path.unlink()
+        else:
+            write_photo(path)
+            deleted.pop(path, None)
+        rng.choice([kill, kill, lambda: scan("--resume", "--gps"), lambda: None])()
+
+    def everything(outcome):
+        lists = outcome.out.splitlines(), *(Path(name).read_text().splitlines() for name in ("scan.jsonl", "all.csv"))
+        return outcome.code, cards(), [sorted(each) if deleted else each for each in lists]
+
+    resumed = everything(scan("--resume", *options))
+    for path, content in deleted.items():
+        path.write_bytes(content)
+    assert resumed == everything(scan("--overwrite", *options))

@@ -7,18 +7,22 @@ import resource
 import signal
 import subprocess
 import sys
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PureWindowsPath
 
 import psutil
 import pytest
 from helpers import save
 
 from forensic_cli.errors import UsageError
+from forensic_cli.imaging import loader
 from forensic_cli.models.shipped import identify_model
-from forensic_cli.scan import pool
+from forensic_cli.parallel import ParallelMap
+from forensic_cli.scan.batcher import Batcher
 from forensic_cli.scan.file_list import read_names
 from forensic_cli.scan.inputs import Input, Inputs
 from forensic_cli.scan.job import Job
+from forensic_cli.scan.mirror import Mirror
 from forensic_cli.scan.outputs import OutputPlan
 from forensic_cli.scan.runner import Runner
 
@@ -107,35 +111,46 @@ def test_a_full_disk_leaves_whole_lines(start):
     assert stored() == [json.loads(line)["path"] for line in out.splitlines()] != []
 
 
-def run_pool(job, names, **options):
-    outcomes = []
-    pool.Pool(job, 2, **options).run((Input(name, Path(name)) for name in names), outcomes.append)
-    return [outcome.record for outcome in outcomes]
-
-
 @pytest.fixture
 def job(model):
     return Job("detect", str(model), identify_model(model), "cpu", OutputPlan({}, None))
 
 
 def test_workers_that_share_one_network_give_the_same_records(folder, job):
-    runner = Runner(job)
-    for shared, name in zip(run_pool(job, NAMES[:8], share_network=True), NAMES[:8], strict=True):
-        alone = runner(Input(name, Path(name))).record
-        assert shared["score"] == pytest.approx(alone["score"], abs=1e-5)
-        assert (shared["sha256"], shared["evidence"]) == (alone["sha256"], alone["evidence"])
+    runner, items = Runner(job), [Input(name, Path(name)) for name in NAMES[:8]]
+    with ParallelMap(partial(Runner, job), job.failure, workers=2, serve=Batcher(job.model, "cpu")) as analyse:
+        for outcome, item in zip(analyse(items), items, strict=True):
+            shared, alone = outcome.record, runner(item).record
+            assert shared["score"] == pytest.approx(alone["score"], abs=1e-5)
+            assert (shared["sha256"], shared["evidence"]) == (alone["sha256"], alone["evidence"])
 
 
-def test_a_file_that_kills_every_worker_gets_an_error_record(folder, job, monkeypatch):
-    ask = pool.Worker.ask
+def test_a_name_that_the_terminal_cannot_encode_is_spelt_out(model, tmp_path, photo):
+    command = [sys.executable, "-m", "forensic_cli", "detect", save(tmp_path / "фото é.png", photo), "--model", model]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert "\\u0444\\u043e\\u0442\\u043e é.png" in done.stdout.decode("cp1252")
 
-    def fatal(worker, message):
-        if getattr(message, "name", None) == NAMES[1]:
-            worker.process.kill()
-        return ask(worker, message)
 
-    monkeypatch.setattr(pool.Worker, "ask", fatal)
-    assert [record["error"] for record in run_pool(job, NAMES[:3])] == [None, pool.DIED, None]
+@pytest.mark.parametrize("typed", [True, False])
+def test_namesakes_on_several_drives_get_their_own_places(typed):
+    files = [PureWindowsPath(drive, "p/a.jpg") for drive in ("C:/", "D:/", "E:/", "//nas/one/", "//nas/two/")]
+    mirror = Mirror([file.parent for file in files] if typed else [], PureWindowsPath("E:/p"))
+    assert ["/".join(mirror.place(file)) for file in files] == [
+        "(root)/C/p/a.jpg",
+        "(root)/D/p/a.jpg",
+        "a.jpg",
+        "(root)/nas/one/p/a.jpg",
+        "(root)/nas/two/p/a.jpg",
+    ]
+
+
+def test_endless_input_is_refused(forensic, model, monkeypatch):
+    monkeypatch.setattr(loader, "FILE_LIMIT", 1000)
+    with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
+        pipe = f"/dev/fd/{endless.stdout.fileno()}"
+        outcome = forensic("detect", "-", pipe, "--json", "--model", model, stdin=bytes(2000))
+    assert (outcome.code, [record["error"][:9] for record in outcome.records]) == (1, ["too large"] * 2)
 
 
 def test_a_model_that_will_not_load_is_one_error(forensic, folder, make_model):
@@ -155,7 +170,7 @@ def test_found_and_listed_files_come_once_and_others_are_counted(folder, monkeyp
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", refusing)
-    inputs = Inputs([], ["in", "./in/00.png", "in/notes.txt", "in/locked", "gone.txt"], lambda _: False, bytes)
+    inputs = Inputs([], ["in", "./in/00.png", "in/notes.txt", "in/locked", "gone.txt"], lambda _: False)
     found = {item.name: item.problem for item in inputs}
     assert found == dict.fromkeys([*NAMES, "gone.txt"]) | {"in/locked": "cannot list the folder: permission denied"}
     assert inputs.skipped == 1
@@ -177,7 +192,7 @@ def test_a_utf_16_list_is_named():
 
 @pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_between_two_files_leaves_the_record_in_both(forensic, model, photos, monkeypatch):
-    from forensic_cli.report.table import TableFile
+    from forensic_cli.outputs.table import TableFile
 
     add = TableFile.add
 

@@ -66,7 +66,7 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         csv: Annotated[Path | None, _file("Write a table with a row per image.")] = None,
         report: Annotated[Path | None, _file("Write one offline HTML page, most suspect first.")] = None,
         gps: Annotated[bool, _flag("--gps", "Include where each photo was taken.", RESULTS)] = False,
-        overwrite: Annotated[bool, _flag("--overwrite", "Replace those three files if they exist.", RESULTS)] = False,
+        overwrite: Annotated[bool, _flag("--overwrite", "Replace any output, but never an input.", RESULTS)] = False,
         resume: Annotated[bool, _flag("--resume", "Keep --output's results for unchanged files.", SCANS)] = False,
         files_from: Annotated[
             str | None,
@@ -82,14 +82,15 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         device: Device = "auto",
         fail_on_forged: Annotated[bool, Option("--fail-on-forged", help="Exit with 3 if any is forged.")] = False,
     ) -> None:
+        from forensic_cli.scan.destinations import Destinations
         from forensic_cli.scan.file_list import read_names
         from forensic_cli.scan.inputs import STREAM, Inputs
         from forensic_cli.scan.job import Job
         from forensic_cli.scan.outputs import OutputPlan
-        from forensic_cli.scan.scan import Destinations, Scan
+        from forensic_cli.scan.scan import Scan
 
         named = {"mask": mask, "heatmap": heatmap, "overlay": overlay}
-        plan = OutputPlan({view: target for view, target in named.items() if target is not None}, out_dir)
+        plan = OutputPlan({view: target for view, target in named.items() if target is not None}, out_dir, overwrite)
         stdout_taken = STREAM in plan.named.values()
         if not paths and files_from is None:
             raise UsageError("give an image or a folder, or --files-from")
@@ -101,7 +102,7 @@ def _command(name: str, summary: str) -> Callable[..., None]:
 
         with ExitStack() as stack:
             listed = None if files_from is None else read_names(_open_list(files_from, stack))
-            inputs = Inputs(paths or [], listed, plan.is_output, lambda: sys.stdin.buffer.read())
+            inputs = Inputs(paths or [], listed, plan.is_output, sys.stdin.buffer if STREAM in (paths or []) else None)
             scan = Scan(job, inputs, Destinations(output, csv, report, resume, overwrite), files_from)
             total = scan.size if scan.size is not None or listed else inputs.count
             try:

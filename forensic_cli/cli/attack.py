@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from forensic_cli.cli.options import Device, Model, NetworkOnly, Seed
+from forensic_cli.cli.options import Device, Models, NetworkOnly, Overwrite, Seed, Workers
 from forensic_cli.cli.tables import print_table
 from forensic_cli.cli.terminal import print_result, say, track
-from forensic_cli.models.shipped import DEFAULT_MODEL
+from forensic_cli.models.shipped import DEFAULT_MODEL, locate_model
 
 
 def _levels(text: str, metavar: str = "LEVELS") -> Any:
@@ -29,8 +29,10 @@ def attack(
     ] = None,
     save_images: Annotated[bool, Option("--save-images", help="Also write the attacked images and masks.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print sweep.json in place of the table.")] = False,
-    model: Model = DEFAULT_MODEL,
+    model: Models = None,
     network_only: NetworkOnly = False,
+    overwrite: Overwrite = False,
+    workers: Workers = None,
     seed: Seed = 0,
     device: Device = "auto",
 ) -> None:
@@ -41,27 +43,34 @@ def attack(
     attacks = plan_attacks({name: given or [] for name, given in levels.items()}, chain or [])
 
     from forensic_cli.datasets.examples import describe_notes
-    from forensic_cli.evaluation.sweep import open_sweep
-    from forensic_cli.evaluation.sweep_files import SweepFolder
-    from forensic_cli.evaluation.systems import open_model
+    from forensic_cli.datasets.layouts import LIST_READERS, open_dataset
+    from forensic_cli.evaluation.scorer import open_scorer
+    from forensic_cli.evaluation.sweep import DatasetSweep, ImageSweep
+    from forensic_cli.evaluation.sweep_files import open_sweep_folder
     from forensic_cli.evaluation.tables import Table, figure
 
-    sweep = open_sweep(target, open_model(model, device, network_only), seed, track)
-    folder = SweepFolder(out_dir, sweep)
-    if folder.levels:
-        say(f"Keeping {len(folder.levels)} finished levels in {out_dir}")
-        folder.write()  # the interruption may have come between two files
-    for planned in attacks:
-        if not folder.has(planned):
-            folder.measure(planned)
-        if save_images and planned.steps:
-            folder.export(planned)
+    models = model or [DEFAULT_MODEL]
+    dataset = open_dataset(target) if target.is_dir() or target.suffix.lower() in LIST_READERS else None
+    count = len(dataset.examples) if dataset else 1
+    exported = [planned for planned in attacks if save_images and planned.steps]
+    with open_scorer(models, [], device, network_only, count, workers) as scorer:
+        sweep = DatasetSweep(dataset, scorer, seed, track) if dataset else ImageSweep(target, scorer, seed)
+        with open_sweep_folder(out_dir, sweep, list(map(locate_model, models)), exported, overwrite) as folder:
+            if folder.levels:
+                say(f"Keeping {len(folder.levels) // len(models)} finished levels in {out_dir}")
+                folder.write()  # the interruption may have come between two files
+            for planned in attacks:
+                if not folder.has(planned):
+                    folder.measure(planned)
+                if planned in exported:
+                    folder.export(planned)
 
     if as_json:
         print_result(json.dumps(folder.header | {"levels": folder.levels}))
     else:
-        rows = [[figure(level[key]) for key in ("attack", "level", *sweep.shown)] for level in folder.levels]
-        print_table(Table(sweep.name, ["Attack", "Level", *sweep.shown.values()], rows))
+        shown = {"attack": "Attack", "level": "Level"} | ({"model": "Model"} if folder.several else {}) | sweep.shown
+        rows = [[figure(level[key]) for key in shown] for level in folder.levels]
+        print_table(Table(sweep.name, list(shown.values()), rows))
     notes = folder.levels[0].get("notes", {})
     for line in describe_notes(notes):
         say(f"{sweep.name}: {line}")

@@ -3,17 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from forensic_cli.cli.options import Device, Seed
 from forensic_cli.cli.tables import print_table
 from forensic_cli.cli.terminal import say, track
 from forensic_cli.errors import UsageError
-from forensic_cli.files import require_writable_folder
+from forensic_cli.files import claim
 from forensic_cli.models.shipped import locate_model
 
 
 def calibrate(
+    context: Context,
     model: Annotated[str, Argument(metavar="NAME|FILE", help="The model to calibrate. It is left as it is.")],
     photos: Annotated[Path, Option(help="Authentic photos that the model was not trained on; 500 or more is best.")],
     out: Annotated[Path, Option(help="The new checkpoint, ending in .safetensors.")],
@@ -42,7 +43,7 @@ def calibrate(
         resized = checkpoint.description.preprocessing.model_copy(update={"view_side": view_side})
         checkpoint = checkpoint.describing(preprocessing=resized)
     paths = [photo.path for photo in find_photos(photos)]
-    require_writable_folder(out.parent)
+    context.with_resource(claim([(out, None)]))
     predictor = Predictor(checkpoint, Engine(checkpoint, choose_device(device)))
     readings = read_authentic(predictor, track(paths, "Calibrating", len(paths)), seed)
     calibration = fit_calibration(readings)

@@ -1,5 +1,6 @@
 """The `forensic` command. Commands import torch only once they run, so help is quick."""
 
+import io
 import logging
 import os
 import sys
@@ -14,6 +15,7 @@ from forensic_cli.cli.benchmark import benchmark
 from forensic_cli.cli.calibrate import calibrate
 from forensic_cli.cli.models import models
 from forensic_cli.cli.redraw import redraw
+from forensic_cli.cli.report import report
 from forensic_cli.cli.synthesize import synthesize
 from forensic_cli.cli.terminal import LogToTerminal, ReaderLeft, say_error
 from forensic_cli.cli.train import distill, train_teacher
@@ -24,7 +26,9 @@ CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
 )
-for command in (detect, localize, models, synthesize, redraw, train_teacher, distill, calibrate, benchmark, attack):
+ANALYSING = detect, localize, report, models
+TRAINING = synthesize, redraw, train_teacher, distill, calibrate
+for command in (*ANALYSING, *TRAINING, benchmark, attack):
     app.command()(command)
 
 
@@ -44,6 +48,8 @@ def forensic(
 def run() -> None:
     # Threads that spin while they wait lose most of their speed when anything else uses a core.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that its encoding lacks is spelt out, as on stderr
+        sys.stdout.reconfigure(errors="backslashreplace")
     log = logging.getLogger("forensic_cli")
     log.handlers = [LogToTerminal()]
     log.setLevel(logging.INFO)

@@ -5,8 +5,15 @@ from typing import Annotated, Literal
 
 from typer import Option
 
+from forensic_cli.models.shipped import DEFAULT_MODEL
+
 Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], Option(help="Where the network runs; auto prefers a GPU.")]
 Model = Annotated[str, Option(metavar="NAME|FILE", help="A shipped model, or a .safetensors checkpoint.")]
+Models = Annotated[
+    list[str] | None, Option(metavar="NAME|FILE", help="Repeat it to compare.", show_default=DEFAULT_MODEL)
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace whatever is in an output's place, except an input.")]
+Workers = Annotated[int | None, Option(min=1, help="Worker processes.", show_default="one a core")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same output.")]
 Objects = Annotated[
     Path | None,

@@ -9,7 +9,7 @@ from typer import Option
 from forensic_cli.cli.options import Device, Seed
 from forensic_cli.cli.terminal import say, track
 from forensic_cli.errors import DatasetError
-from forensic_cli.files import require_new_folder
+from forensic_cli.files import claim_new_folder
 
 
 def redraw(
@@ -41,16 +41,16 @@ def redraw(
     from forensic_cli.synthesis.photos import PhotoLibrary, find_photos
 
     folder, library = out_dir / painter, PhotoLibrary(find_photos(photos))
-    require_new_folder(folder)
-    rng = np.random.default_rng([seed, *painter.encode()])
-    network: Painter
-    if painter in DESIGNS:
-        network = SmallPainter(DESIGNS[painter], choose_device(device), seed)
-        network.learn(rng, library, steps, track)
-    else:
-        network = LatentPainter(autoencoder, choose_device(device), window)
-    chosen = track(islice(distinct_photos(rng, library), count), "Redrawing", min(count, len(library.photos)))
-    written = write_fills(rng, network, chosen, folder)
-    if not written:
-        raise DatasetError(f"none of the {len(library.photos)} photos can be used")
-    say(f"Wrote {written} fills to {folder}")
+    with claim_new_folder(folder):
+        rng = np.random.default_rng([seed, *painter.encode()])
+        network: Painter
+        if painter in DESIGNS:
+            network = SmallPainter(DESIGNS[painter], choose_device(device), seed)
+            network.learn(rng, library, steps, track)
+        else:
+            network = LatentPainter(autoencoder, choose_device(device), window)
+        chosen = track(islice(distinct_photos(rng, library), count), "Redrawing", min(count, len(library.photos)))
+        written = write_fills(rng, network, chosen, folder)
+        if not written:
+            raise DatasetError(f"none of the {len(library.photos)} photos can be used")
+        say(f"Wrote {written} fills to {folder}")

@@ -7,7 +7,7 @@ from typer import Option
 
 from forensic_cli.cli.options import Objects, Seed
 from forensic_cli.cli.terminal import say, track
-from forensic_cli.files import require_new_folder
+from forensic_cli.files import claim_new_folder
 from forensic_cli.kinds import EDIT_KINDS
 from forensic_cli.training.settings import Kind
 
@@ -31,18 +31,18 @@ def synthesize(
     from forensic_cli.synthesis.photos import find_photos
     from forensic_cli.synthesis.synthesiser import Synthesiser
 
-    require_new_folder(out_dir)
-    found = find_photos(photos, objects)
-    say(f"{len(found)} photos, {sum(bool(photo.outlines) for photo in found)} with object outlines")
-    kinds = EDIT_KINDS if kind == "all" else (kind,)
-    redrawn = find_fills(fills) if fills else []
-    synthesiser = Synthesiser(found, (size, size), kinds, authentic_share, seed, post_process, redrawn)
-    writer = DatasetWriter(out_dir)
-    try:
-        for index in track(range(count), "Synthesising", count):
-            sample = synthesiser[index]
-            writer.add(f"{index:06}.png", encode_png(sample.pixels), sample.kind, sample.mask)
-    finally:
-        if writer.examples:  # an interrupted run still leaves a usable dataset
-            writer.finish()
-    say(f"Wrote {count} images to {out_dir}")
+    with claim_new_folder(out_dir):
+        found = find_photos(photos, objects)
+        say(f"{len(found)} photos, {sum(bool(photo.outlines) for photo in found)} with object outlines")
+        kinds = EDIT_KINDS if kind == "all" else (kind,)
+        redrawn = find_fills(fills) if fills else []
+        synthesiser = Synthesiser(found, (size, size), kinds, authentic_share, seed, post_process, redrawn)
+        writer = DatasetWriter(out_dir)
+        try:
+            for index in track(range(count), "Synthesising", count):
+                sample = synthesiser[index]
+                writer.add(f"{index:06}.png", encode_png(sample.pixels), sample.kind, sample.mask)
+        finally:
+            if writer.examples:  # an interrupted run still leaves a usable dataset
+                writer.finish()
+        say(f"Wrote {count} images to {out_dir}")

@@ -18,6 +18,6 @@ def print_table(table: "Table") -> None:
     for heading in table.header:
         drawn.add_column(Text(printable(heading)), overflow="fold")
     for cells in table.rows:
-        drawn.add_row(*map(Text, cells))
+        drawn.add_row(*(Text(printable(cell)) for cell in cells))
     stdout.print(Text(printable(table.title), "bold"))
     stdout.print(drawn)

@@ -12,6 +12,7 @@ from forensic_cli.cli.options import Device
 from forensic_cli.cli.settings_options import with_options
 from forensic_cli.cli.terminal import say, track
 from forensic_cli.errors import UsageError
+from forensic_cli.files import claim
 from forensic_cli.progress import untracked
 from forensic_cli.training.presets import settle
 from forensic_cli.training.settings import DistillationSettings, TrainingSettings
@@ -39,8 +40,14 @@ def _command(name: str, kind_of_run: type[TrainingSettings], summary: str) -> Ca
         from forensic_cli.models.device import choose_device
         from forensic_cli.training.loop import Training
         from forensic_cli.training.processes import join_processes
+        from forensic_cli.training.run_files import RunFiles
 
-        with join_processes(choose_device(device)) as processes:
+        outputs = RunFiles(out, {}).claims(isinstance(settings, DistillationSettings))
+        named = [config, settings.init, settings.encoder_weights, *getattr(settings, "teacher", ())]
+        with (
+            join_processes(choose_device(device)) as processes,
+            claim(outputs if processes.leads else [], filter(None, named)),
+        ):
             if workers is None:
                 cores = (os.cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1))
                 workers = 0 if processes.device.type == "cpu" else max(0, min(cores - 1, MOST_WORKERS))

@@ -11,10 +11,22 @@ from forensic_cli.evaluation.benchmark import Evaluation
 from forensic_cli.evaluation.plots import roc_plot
 from forensic_cli.evaluation.scoring import Row
 from forensic_cli.evaluation.tables import benchmark_remarks, benchmark_tables, markdown_text, to_markdown
-from forensic_cli.files import write_atomically, write_csv, write_json, write_text
+from forensic_cli.files import FileKind, SealedKind, json_kind, table_kind, write_atomically, write_csv, write_json
 from forensic_cli.results import SCHEMA
 
 JSON, CSV, MARKDOWN, ROC = "benchmark.json", "images.csv", "benchmark.md", "roc.png"
+COLUMNS = ("dataset", "model", *(field.name for field in fields(Row)))
+SUMMARY, PLOT, SHEET = SealedKind("benchmark summary"), SealedKind("ROC plot"), SealedKind("contact sheet")
+
+
+def benchmark_claims(folder: Path, datasets: Sequence[str], labels: Sequence[str]) -> list[tuple[Path, FileKind]]:
+    return [
+        (folder / JSON, json_kind("a benchmark", "schema", "version", "seed", "datasets")),
+        (folder / CSV, table_kind("a benchmark's table", COLUMNS)),
+        (folder / MARKDOWN, SUMMARY),
+        (folder / ROC, PLOT),
+        *((folder / sheet_name(dataset, label), SHEET) for dataset in datasets for label in labels),
+    ]
 
 
 def benchmark_json(evaluations: Sequence[Sequence[Evaluation]], seed: int) -> dict[str, Any]:
@@ -31,11 +43,13 @@ def write_benchmark(folder: Path, evaluations: Sequence[Sequence[Evaluation]], s
     named = {(e.record["name"], e.record["label"]): e for on_dataset in evaluations for e in on_dataset}
     write_json(folder / JSON, benchmark_json(evaluations, seed))
     rows = ({"dataset": name, "model": label, **asdict(row)} for (name, label), e in named.items() for row in e.rows)
-    write_csv(folder / CSV, ["dataset", "model", *(field.name for field in fields(Row))], rows)
-    write_text(folder / MARKDOWN, "\n".join(_markdown([e.record for e in on_dataset]) for on_dataset in evaluations))
-    write_atomically(folder / ROC, roc_plot({f"{name}, {label}": e.rows for (name, label), e in named.items()}))
+    write_csv(folder / CSV, COLUMNS, rows)
+    text = "\n".join(_markdown([e.record for e in on_dataset]) for on_dataset in evaluations)
+    write_atomically(folder / MARKDOWN, SUMMARY.seal(text.encode(errors="backslashreplace")))
+    curves = {f"{name}, {label}": e.rows for (name, label), e in named.items()}
+    write_atomically(folder / ROC, PLOT.seal(roc_plot(curves)))
     for (name, label), evaluation in named.items():
-        write_atomically(folder / sheet_name(name, label), evaluation.sheet.render())
+        write_atomically(folder / sheet_name(name, label), SHEET.seal(evaluation.sheet.render()))
 
 
 def _markdown(records: Sequence[dict[str, Any]]) -> str:

@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from forensic_cli.evaluation.scoring import Row
 from forensic_cli.imaging.operations import encode_png, resize, resize_mask, shape_of, shrink_to
-from forensic_cli.report.overlay import draw_overlay
+from forensic_cli.outputs.overlay import draw_overlay
 
 CASES = 6
 CELL, CAPTION, HEADING, GAP = 220, 34, 30, 8

@@ -1,24 +1,29 @@
-"""Measuring a system under one attack after another."""
+"""Measuring systems under one attack after another."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
 
+import numpy as np
+
 from forensic_cli.datasets.examples import Dataset, Example
-from forensic_cli.datasets.layouts import LIST_READERS, open_dataset
+from forensic_cli.datasets.manifest import MANIFEST, read_manifest
+from forensic_cli.datasets.masks import load_example
 from forensic_cli.datasets.writer import DatasetWriter
-from forensic_cli.errors import ImageError
-from forensic_cli.evaluation.answers import System
+from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.evaluation.attacks import Attack
-from forensic_cli.evaluation.benchmark import count_notes, readable_examples
+from forensic_cli.evaluation.benchmark import count_notes
 from forensic_cli.evaluation.metrics import overlap
-from forensic_cli.evaluation.scoring import score_image
+from forensic_cli.evaluation.scorer import Scorer
 from forensic_cli.evaluation.summary import METRICS, summarise
-from forensic_cli.files import sha256_of, write_atomically
+from forensic_cli.files import FileKind, SealedKind, sha256_of, write_atomically
 from forensic_cli.imaging.loader import load_whole
 from forensic_cli.imaging.operations import resize_mask, shape_of
 from forensic_cli.progress import Track
 from forensic_cli.results import MARKED
+
+ATTACKED_PICTURE = SealedKind("attacked picture")
 
 
 class DatasetSweep:
@@ -30,8 +35,8 @@ class DatasetSweep:
     }
     shown = plotted
 
-    def __init__(self, dataset: Dataset, system: System, seed: int, track: Track) -> None:
-        self.dataset, self.system, self.seed, self.track = dataset, system, seed, track
+    def __init__(self, dataset: Dataset, scorer: Scorer, seed: int, track: Track) -> None:
+        self.dataset, self.scorer, self.seed, self.track = dataset, scorer, seed, track
         self.name = dataset.name
         self.inputs = dataset.files()
 
@@ -42,20 +47,26 @@ class DatasetSweep:
             digest.update(ascii((self.dataset.name_of(example), example.kind, contents)).encode())
         return digest.hexdigest()
 
-    def measure(self, attack: Attack) -> dict[str, Any]:
-        rows = []
-        for example, picture, truth, notes in readable_examples(self.dataset, attack.slug, self.track):
-            name = self.dataset.name_of(example)
-            picture = attack.on_picture(picture, self.seed, name)
-            truth = None if truth is None else resize_mask(truth, shape_of(picture.pixels))
-            answer = self.system.answer(picture, example.image, example.marks_source)
-            rows.append(score_image(name, example.kind, truth, answer, notes))
-        return summarise(rows, self.seed) | {"notes": count_notes(self.dataset, rows)}
+    def measure(self, attack: Attack) -> list[dict[str, Any]]:
+        """By system."""
+        by_image = [scored.rows for scored in self.scorer(self.dataset, attack, self.seed, attack.slug, self.track)]
+        by_system = map(list, zip(*by_image, strict=True))
+        return [summarise(rows, self.seed) | {"notes": count_notes(self.dataset, rows)} for rows in by_system]
+
+    def export_claims(self, attack: Attack, folder: Path) -> list[tuple[Path, FileKind]]:
+        writer, suffix = DatasetWriter(folder), _suffix(attack)
+        stems = self._distinct_stems().values()
+        pictures = [(file, ATTACKED_PICTURE) for stem in stems for file in writer.places(stem + suffix)]
+        return [*pictures, (folder / MANIFEST, FileKind("a list of attacked pictures", _lists_attacked_pictures))]
 
     def export(self, attack: Attack, folder: Path) -> None:
-        writer = DatasetWriter(folder)
+        writer = DatasetWriter(folder, ATTACKED_PICTURE)
         stems = self._distinct_stems()
-        for example, picture, truth, _ in readable_examples(self.dataset, f"Saving {attack.slug}", self.track):
+        for example in self.track(self.dataset.examples, f"Saving {attack.slug}", len(stems)):
+            try:
+                picture, truth, _ = load_example(example)
+            except ImageError:  # it was named when the level was measured
+                continue
             suffix, content = attack.as_file(picture.pixels, self.seed, self.dataset.name_of(example))
             truth = None if truth is None else resize_mask(truth, shape_of(load_whole(content).pixels))
             writer.add(stems[example] + suffix, content, example.kind, truth, example.marks_source)
@@ -74,34 +85,49 @@ class ImageSweep:
     plotted: ClassVar = {"score": "Score", "marked_share": "Share marked", "mask_iou": "IoU with the clean mask"}
     shown = {"verdict": "Verdict"} | plotted
 
-    def __init__(self, image: Path, system: System, seed: int) -> None:
-        self.image, self.system, self.seed = image, system, seed
+    def __init__(self, image: Path, scorer: Scorer, seed: int) -> None:
+        self.image, self.scorer, self.seed = image, scorer, seed
         self.name = image.name
         self.inputs = [image]
         try:
             self.picture = load_whole(image)
         except ImageError as error:
             raise ImageError(f"{image}: {error}") from error
-        self.clean = system.answer(self.picture, image).heatmap >= MARKED
+        self.clean = [system.answer(self.picture, image).heatmap >= MARKED for system in scorer.systems]
 
     def fingerprint(self) -> str:
         return f"{self.name} {self.picture.sha256}"
 
-    def measure(self, attack: Attack) -> dict[str, Any]:
-        answer = self.system.answer(attack.on_picture(self.picture, self.seed, self.name), self.image)
-        marked = resize_mask(answer.heatmap >= MARKED, shape_of(self.clean))
-        iou = overlap(marked, self.clean).iou if (marked | self.clean).any() else 1.0
-        return {"verdict": answer.verdict, "score": answer.score, "marked_share": float(marked.mean()), "mask_iou": iou}
+    def measure(self, attack: Attack) -> list[dict[str, Any]]:
+        """By system."""
+        picture, figures = attack.on_picture(self.picture, self.seed, self.name), []
+        for system, clean in zip(self.scorer.systems, self.clean, strict=True):
+            answer = system.answer(picture, self.image)
+            marked = resize_mask(answer.heatmap >= MARKED, shape_of(clean))
+            iou = overlap(marked, clean).iou if (marked | clean).any() else 1.0
+            figures.append(
+                dict(zip(self.columns, (answer.verdict, answer.score, float(marked.mean()), iou), strict=True))
+            )
+        return figures
+
+    def export_claims(self, attack: Attack, folder: Path) -> list[tuple[Path, FileKind]]:
+        return [(folder / (self.image.stem + _suffix(attack)), ATTACKED_PICTURE)]
 
     def export(self, attack: Attack, folder: Path) -> None:
         suffix, content = attack.as_file(self.picture.pixels, self.seed, self.name)
-        write_atomically(folder / (self.image.stem + suffix), content)
+        write_atomically(folder / (self.image.stem + suffix), ATTACKED_PICTURE.seal(content))
 
 
-def open_sweep(target: Path, system: System, seed: int, track: Track) -> DatasetSweep | ImageSweep:
-    if target.is_dir() or target.suffix.lower() in LIST_READERS:
-        return DatasetSweep(open_dataset(target), system, seed, track)
-    return ImageSweep(target, system, seed)
+def _suffix(attack: Attack) -> str:
+    """By a trial, so that it cannot differ from what the attack does."""
+    return attack.as_file(np.zeros((64, 64, 3), np.uint8), 0, "")[0]
+
+
+def _lists_attacked_pictures(manifest: Path) -> bool:
+    with suppress(DatasetError):
+        images = [example.image for example in read_manifest(manifest).examples if example.image.exists()]
+        return bool(images) and all(map(ATTACKED_PICTURE.holds, images))
+    return False
 
 
 def _file_hash(path: Path) -> str | None:

@@ -1,6 +1,8 @@
 """A sweep's folder. It is brought up to date after every level, so an interruption loses only the level in hand."""
 
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -9,35 +11,70 @@ from forensic_cli.errors import UsageError
 from forensic_cli.evaluation.attacks import Attack
 from forensic_cli.evaluation.plots import sweep_plot
 from forensic_cli.evaluation.sweep import DatasetSweep, ImageSweep
-from forensic_cli.files import refuse_to_overwrite, require_writable_folder, write_atomically, write_csv, write_json
+from forensic_cli.files import (
+    SealedKind,
+    check_claims,
+    claim,
+    json_kind,
+    table_kind,
+    write_atomically,
+    write_csv,
+    write_json,
+)
 from forensic_cli.results import SCHEMA
 
 JSON, CSV, PLOT, ATTACKED = "sweep.json", "sweep.csv", "sweep.png", "attacked"
+PLOT_KIND = SealedKind("sweep plot")
+
+Sweep = DatasetSweep | ImageSweep
+
+
+@contextmanager
+def open_sweep_folder(
+    folder: Path, sweep: Sweep, models: Sequence[Path], exported: Sequence[Attack], overwrite: bool
+) -> Iterator["SweepFolder"]:
+    """`exported`: the attacks whose images will be saved. The lock on the sweep's files stands for those too."""
+    if any(path.resolve().is_relative_to((folder / ATTACKED).resolve()) for path in sweep.inputs):
+        raise UsageError(f"the input lies in {folder / ATTACKED}, where attacked images go: choose another --out-dir")
+    inputs = [*sweep.inputs, *models]
+    for attack in exported:
+        check_claims(sweep.export_claims(attack, folder / ATTACKED / attack.slug), inputs, overwrite)
+    headers = [_columns(kind, several) for kind in (DatasetSweep, ImageSweep) for several in (False, True)]
+    outputs = [
+        (folder / JSON, json_kind("a sweep", "schema", "version", "model", "data", "seed", "levels")),
+        (folder / CSV, table_kind("a sweep's table", *headers)),
+        (folder / PLOT, PLOT_KIND),
+    ]
+    with claim(outputs, inputs, overwrite):
+        yield SweepFolder(folder, sweep, overwrite)
 
 
 class SweepFolder:
-    def __init__(self, folder: Path, sweep: DatasetSweep | ImageSweep) -> None:
+    def __init__(self, folder: Path, sweep: Sweep, overwrite: bool) -> None:
         self.folder, self.sweep = folder, sweep
+        identities = [system.identity for system in sweep.scorer.systems]
+        self.several = len(identities) > 1
         self.header = {
             "schema": SCHEMA,
             "version": __version__,
-            "model": sweep.system.identity,
+            "model": identities[0],
+            "models": identities,
             "data": sweep.fingerprint(),
             "seed": sweep.seed,
         }
-        refuse_to_overwrite(sweep.inputs, (folder / name for name in (JSON, CSV, PLOT)))
-        if any(path.resolve().is_relative_to((folder / ATTACKED).resolve()) for path in sweep.inputs):
-            raise UsageError(
-                f"the input lies in {folder / ATTACKED}, where attacked images go: choose another --out-dir"
-            )
-        require_writable_folder(folder)
-        self.levels = self._earlier_levels()
+        self.levels: list[dict[str, Any]] = []  # by attack, then by model
+        try:
+            self.levels = self._earlier_levels()
+        except UsageError:
+            if not overwrite:
+                raise
 
     def has(self, attack: Attack) -> bool:
         return any((level["attack"], level["level"]) == (attack.name, attack.level) for level in self.levels)
 
     def measure(self, attack: Attack) -> None:
-        self.levels.append({"attack": attack.name, "level": attack.level, **self.sweep.measure(attack)})
+        for label, figures in zip(self.sweep.scorer.labels, self.sweep.measure(attack), strict=True):
+            self.levels.append({"attack": attack.name, "level": attack.level, "model": label, **figures})
         self.write()
 
     def export(self, attack: Attack) -> None:
@@ -45,24 +82,24 @@ class SweepFolder:
 
     def write(self) -> None:
         write_json(self.folder / JSON, self.header | {"levels": self.levels})
-        write_csv(self.folder / CSV, ["attack", "level", *self.sweep.columns], self.levels)
-        title = f"{self.sweep.system.identity['name']} on {self.sweep.name}"
-        write_atomically(self.folder / PLOT, sweep_plot(title, self.levels, self.sweep.plotted))
+        write_csv(self.folder / CSV, _columns(type(self.sweep), self.several), self.levels)
+        title = f"{', '.join(self.sweep.scorer.labels)} on {self.sweep.name}"
+        write_atomically(self.folder / PLOT, PLOT_KIND.seal(sweep_plot(title, self.levels, self.sweep.plotted)))
 
     def _earlier_levels(self) -> list[dict[str, Any]]:
-        file = self.folder / JSON
+        file, remedy = self.folder / JSON, "add --overwrite to replace it, or choose another --out-dir"
         if not file.exists() and not (self.folder / CSV).exists():
             return []
         try:
             earlier = json.loads(file.read_bytes())
-            changed = [name for name, value in self.header.items() if earlier[name] != value]
             levels = list(earlier["levels"])
+            changed = [name for name, value in self.header.items() if earlier.get(name) != value]
         except (OSError, ValueError, KeyError, TypeError) as error:
-            raise UsageError(
-                f"{self.folder} holds a sweep with no readable {JSON}: choose another --out-dir"
-            ) from error
+            raise UsageError(f"{self.folder} holds a sweep with no readable {JSON}: {remedy}") from error
         if changed:
-            raise UsageError(
-                f"{self.folder} holds a sweep that differs in {', '.join(changed)}: choose another --out-dir"
-            )
+            raise UsageError(f"{self.folder} holds a sweep that differs in {', '.join(changed)}: {remedy}")
         return levels
+
+
+def _columns(kind: type[Sweep], several_models: bool) -> list[str]:
+    return ["attack", "level", *["model"] * several_models, *kind.columns]

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from forensic_cli.errors import ForensicError, UsageError, reason
+from forensic_cli.parallel import Done
 from forensic_cli.scan.inputs import Input
 from forensic_cli.scan.job import Emit, Job, Outcome, Work
 
@@ -56,8 +57,8 @@ def run_on_ray(address: str, job: Job, work: Work, emit: Emit) -> None:
 
     def unfinished() -> Iterator[Input]:
         for item in work:
-            if isinstance(item, Outcome):
-                emit(item)
+            if isinstance(item, Done):
+                emit(item.result)
             else:
                 yield item
 

@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from forensic_cli import __version__
-from forensic_cli.results import ModelIdentity, error_record
+from forensic_cli.outputs.card import stored_card
+from forensic_cli.parallel import Done
+from forensic_cli.results import ModelIdentity, Record, error_record
 from forensic_cli.scan.inputs import Input
 from forensic_cli.scan.outputs import OutputPlan
 
@@ -24,10 +26,19 @@ class Job:
     @property
     def about(self) -> dict[str, Any]:
         """The part that all its records share."""
-        tool = {"version": __version__, "command": self.command, "mark_source": self.mark_source}
+        tool = {"version": __version__, "command": self.command, "mark_source": self.mark_source, "gps": self.gps}
         return {"model": asdict(self.identity), "tool": tool}
 
+    def shown(self, record: Record) -> Record:
+        """A stored position stays stored, and is shown only on request."""
+        return record if self.gps else without_position(record)
+
+    def stored_card(self, record: Record) -> str | None:
+        return None if self.cards == "none" else stored_card(self.shown(record), self.cards == "compact")
+
     def failure(self, item: Input, problem: str) -> "Outcome":
+        if item.earlier:  # an error must not replace a result
+            return Outcome(item.earlier, kept=True) if item.card_only else Outcome(item.earlier | {"error": problem})
         return Outcome(error_record(item.name, self.about, problem))
 
 
@@ -40,5 +51,11 @@ class Outcome:
     disk_full: bool = False
 
 
-Work = Iterator[Input | Outcome]  # what is finished already passes through in its place
+def without_position(record: Record) -> Record:
+    """As a scan without --gps would have made it."""
+    provenance = record["provenance"] and record["provenance"] | {"gps": None}
+    return record | {"provenance": provenance, "tool": record["tool"] | {"gps": False}}
+
+
+Work = Iterator[Input | Done[Outcome]]
 Emit = Callable[[Outcome], None]

@@ -1,20 +1,19 @@
-"""Where each picture's mask, heatmap and overlay go, and the guard that keeps them off the inputs."""
+"""Where each picture's mask, heatmap and overlay go."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from forensic_cli.errors import UsageError
-from forensic_cli.files import refuse_to_overwrite
+from forensic_cli.files import FileKind, SealedKind, real
 from forensic_cli.imaging.operations import encode, encode_png
-from forensic_cli.report.overlay import VERDICT_COLOURS, draw_overlay
+from forensic_cli.outputs.overlay import VERDICT_COLOURS, draw_overlay
 from forensic_cli.results import Result
 from forensic_cli.scan.inputs import STREAM, Input
 
-VIEWS = ("mask", "heatmap", "overlay")
+VIEWS = {view: SealedKind(view) for view in ("mask", "heatmap", "overlay")}
 JPEG_SUFFIXES = (".jpg", ".jpeg")
 
 
@@ -22,29 +21,36 @@ JPEG_SUFFIXES = (".jpg", ".jpeg")
 class OutputPlan:
     named: Mapping[str, str]  # by view, for a single picture
     folder: Path | None
+    overwrite: bool = False
 
     def targets(self, item: Input) -> dict[str, str]:
         # The input's suffix stays in the name, so a.jpg and a.png do not collide.
         mirrored = {view: f"{self.folder / item.mirrored}.{view}.png" for view in VIEWS} if self.folder else {}
         return mirrored | dict(self.named)
 
-    def is_output(self, path: str) -> bool:
-        """An output folder inside the scanned one must not feed a scan."""
-        if self.folder is None:
-            return False
-        real = Path(os.path.realpath(path))
-        named_so = real.name.endswith(tuple(f".{view}.png" for view in VIEWS))
-        return named_so and real.is_relative_to(os.path.realpath(self.folder))
+    def named_claims(self) -> list[tuple[Path, FileKind]]:
+        """The scan holds these from start to end."""
+        return [(Path(target), VIEWS[view]) for view, target in self.named.items() if target != STREAM]
 
-    def check(self, inputs: Sequence[Input], model: Path) -> None:
-        """Raise UsageError, before any work, for a plan that would lose something."""
-        if self.named and len(inputs) > 1:
+    def mirrored_claims(self, item: Input) -> list[tuple[Path, FileKind]]:
+        """These are held only while they are written, so that several scans can fill one folder."""
+        return [(Path(target), VIEWS[view]) for view, target in self.targets(item).items() if view not in self.named]
+
+    def is_output(self, path: str) -> bool:
+        """An output folder inside the scanned one must not feed a scan, nor hide a photo that is merely named so."""
+        if not self.folder or not (file := real(path)).is_relative_to(real(self.folder)):
+            return False
+        stem, _, view = file.name.removesuffix(".png").rpartition(".")
+        if view not in VIEWS or file.suffix != ".png":
+            return False
+        return VIEWS[view].holds(file) or all(file.with_name(f"{stem}.{each}.png").exists() for each in VIEWS)
+
+    def check(self, count: int) -> None:
+        """Raise UsageError for a plan that makes no sense for so many inputs."""
+        if self.named and count > 1:
             raise UsageError(f"--{next(iter(self.named))} takes one image, and several were given: use --out-dir")
-        if len({os.path.realpath(target) for target in self.named.values()}) < len(self.named):
+        if list(self.named.values()).count(STREAM) > 1:
             raise UsageError("--mask, --heatmap and --overlay must each go to a different place")
-        sources = [0 if item.name == STREAM else item.name for item in inputs]
-        targets = (target for item in inputs for target in self.targets(item).values() if target != STREAM)
-        refuse_to_overwrite([*sources, model], targets)
         for view, target in self.named.items():
             allowed = (".png", *JPEG_SUFFIXES) if view == "overlay" else (".png",)
             if Path(target).suffix.lower() not in ("", *allowed):
@@ -52,7 +58,9 @@ class OutputPlan:
 
 
 def render(view: str, target: str, pixels: np.ndarray, result: Result) -> bytes:
-    if view != "overlay":
-        return encode_png(result.mask if view == "mask" else result.heatmap)
-    overlay = draw_overlay(pixels, result.mask, VERDICT_COLOURS[result.verdict])
-    return encode(overlay, "JPEG", quality=92) if target.lower().endswith(JPEG_SUFFIXES) else encode_png(overlay)
+    if view == "overlay":
+        shown = draw_overlay(pixels, result.mask, VERDICT_COLOURS[result.verdict])
+    else:
+        shown = result.mask if view == "mask" else result.heatmap
+    as_jpeg = target.lower().endswith(JPEG_SUFFIXES)
+    return VIEWS[view].seal(encode(shown, "JPEG", quality=92) if as_jpeg else encode_png(shown))

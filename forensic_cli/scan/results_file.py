@@ -4,98 +4,103 @@ import codecs
 import json
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-from filelock import FileLock, Timeout
 
 from forensic_cli.errors import DiskFullError, UsageError
-from forensic_cli.files import LineFile, sha256_of, write_atomically
-from forensic_cli.results import SCHEMA
-from forensic_cli.scan.inputs import Input, path_key
+from forensic_cli.files import LineFile, write_atomically
+from forensic_cli.results import Record
+from forensic_cli.scan.inputs import path_key
 from forensic_cli.scan.job import Job
+from forensic_cli.scan.records import parse_record, read_records
 
-RECORD_START = b'{"schema": '
 
+class ResumedFile:
+    """A file that is done again gets a second line. When the scan ends, that takes the place of its first."""
 
-class ResultsFile:
-    """A file that is done again gets a second line, and its first is dropped when the scan ends."""
-
-    def __init__(self, path: Path, job: Job, resume: bool) -> None:
+    def __init__(self, path: Path, job: Job) -> None:
         self.path, self.job = path, job
         self._starts: dict[bytes, int] = {}  # of each file's last line
-        self._lines = 0
-        self._unended = False
-        self._file = LineFile(path, keep=self._read() if resume and path.is_file() else 0)
-        self._resumed = resume
+        self._met: dict[bytes, None] = {}  # in this run, in its order
+        self._settled: list[int] = []
+        self._lines, size, self._unended = 0, 0, False
+        if path.is_file():
+            for line in read_records(path):
+                self._require_same_scan(line.record)
+                self._note(line.record, line.start)
+                size = line.end
+            with path.open("rb") as file:
+                file.seek(max(0, size - 1))
+                self._unended = size > 0 and file.read(1) != b"\n"
+        self._file = LineFile(path, keep=size)
 
-    def earlier(self, item: Input) -> dict[str, Any] | None:
-        """The file's record, if that still holds and has all that is asked for now."""
-        start = self._starts.get(path_key(item.name)) if self._resumed else None
-        if start is None or item.content is not None:
-            return None
-        with self.path.open("rb") as file:
-            file.seek(start)
-            record = json.loads(file.readline())
-        try:
-            unchanged = sha256_of(Path(item.name)) == record["sha256"]
-        except OSError:
-            return record if record["verdict"] else None  # an error must not replace a result
-        targets = self.job.plan.targets(item)
-        written = all(record["files"][view] == target and os.path.exists(target) for view, target in targets.items())
-        return record if unchanged and written and not record["error"] else None
+    def stored(self, name: str) -> Record | None:
+        start = self._starts.get(path_key(name))
+        return None if start is None else next(map(parse_record, self._lines_at([start])))
 
-    def add(self, record: dict[str, Any]) -> None:
+    def add(self, record: Record) -> None:
         start = self._file.size + self._unended
-        self._file.append(b"\n" * self._unended + json.dumps(record).encode() + b"\n")
+        self._file.append(b"\n" * self._unended + to_line(record))
         self._unended = False
-        if self._resumed:
-            self._note(record, start)
+        self._note(record, start)
+        self.keep(record)
+
+    def keep(self, record: Record) -> None:
+        self._met[path_key(record["path"])] = None
+
+    def unmet(self) -> Iterator[Record]:
+        """The stored records that this run has not come to."""
+        return map(parse_record, self._lines_at([at for key, at in self._starts.items() if key not in self._met]))
+
+    def settle(self) -> None:
+        """Call it once every input has been met. A result outlives its file, but an error does not: otherwise a drive
+        that was once unmounted would stay in the scan for good."""
+        for record in self.unmet():
+            if not record["verdict"] and not os.path.isfile(record["path"]):
+                del self._starts[path_key(record["path"])]
+        self._settled = self._final_order()
+
+    def records(self) -> Iterator[Record]:
+        return map(parse_record, self._lines_at(self._settled or self._final_order()))
+
+    def touch(self) -> None:
+        self._file.touch()
 
     def close(self) -> None:
         self._file.close()
-        if self._resumed and self.path.is_file() and (self._lines > len(self._starts) or self._is_ragged()):
+        starts = self._settled or self._final_order()
+        if not self.path.is_file():
+            return
+        ragged = self._unended or self.path.stat().st_size > self._file.size
+        if ragged or self._lines > len(starts) or starts != sorted(starts):
             with suppress(DiskFullError):  # the next resume tidies it
-                write_atomically(self.path.resolve(), self._last_lines())
+                write_atomically(self.path, (line + b"\n" for line in self._lines_at(starts)))
 
-    def _is_ragged(self) -> bool:
-        return self._unended or self.path.stat().st_size > self._file.size
+    def _final_order(self) -> list[int]:
+        """As one unbroken run would have it. A record that was not met stays behind the one that it followed."""
+        followers: dict[bytes | None, list[bytes]] = {None: []} | {key: [key] for key in self._met}
+        leader = None
+        for key in self._starts:
+            if key in self._met:
+                leader = key
+            else:
+                followers[leader].append(key)
+        return [self._starts[key] for group in followers.values() for key in group]
 
-    def _last_lines(self) -> Iterator[bytes]:
-        with self.path.open("rb") as file:
-            for start in sorted(self._starts.values()):
-                file.seek(start)
-                yield file.readline().strip() + b"\n"
+    def _lines_at(self, starts: list[int]) -> Iterator[bytes]:
+        if starts:
+            with self.path.open("rb") as file:
+                for start in starts:
+                    file.seek(start)
+                    yield file.readline().removeprefix(codecs.BOM_UTF8).strip()
 
-    def _note(self, record: dict[str, Any], start: int) -> None:
+    def _note(self, record: Record, start: int) -> None:
         self._starts[path_key(record["path"])] = start
         self._lines += 1
 
-    def _read(self) -> int:
-        """How many bytes are whole records."""
-        size = 0
-        with self.path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                ended = line.endswith(b"\n")
-                if text := line.removeprefix(codecs.BOM_UTF8).strip():
-                    try:
-                        record = json.loads(text)
-                        self._require_same_scan(record)
-                        self._note(record, size)
-                    except (ValueError, KeyError, TypeError) as error:
-                        # A power cut can leave zeros in place of the last bytes.
-                        if not ended and RECORD_START.startswith(text.rstrip(b"\0")[: len(RECORD_START)]):
-                            break
-                        raise UsageError(f"cannot resume {self.path}: line {number} is not a scan's record") from error
-                size, self._unended = size + len(line), not ended
-        return size
-
-    def _require_same_scan(self, record: dict[str, Any]) -> None:
+    def _require_same_scan(self, record: Record) -> None:
         model, tool = record["model"], record["tool"]
-        if record["schema"] != SCHEMA:
-            difference = f"has schema {record['schema']}, which this release does not read"
-        elif model["sha256"] != self.job.identity.sha256:
+        if model["sha256"] != self.job.identity.sha256:
             difference = f"was made with another model ({model['name']}, {model['sha256'][:8]})"
         elif (tool["command"], tool["mark_source"]) != (self.job.command, self.job.mark_source):
             difference = f"was made by `{tool['command']}{' --mark-source' * tool['mark_source']}`"
@@ -104,23 +109,5 @@ class ResultsFile:
         raise UsageError(f"cannot resume {self.path}: it {difference}; choose another --output")
 
 
-@contextmanager
-def open_results(path: Path, job: Job, resume: bool) -> Iterator[ResultsFile]:
-    """With a lock beside it, since two scans would tear each other's lines."""
-    special = path.exists() and not path.is_file()
-    lock = FileLock(path.resolve().with_name(f".{path.resolve().name}.lock"), blocking=False)
-    try:
-        if not special:
-            lock.acquire()
-    except Timeout:
-        raise UsageError(f"another scan is writing {path}") from None
-    try:
-        results = ResultsFile(path, job, resume)
-        try:
-            yield results
-        finally:
-            results.close()
-    finally:
-        if not special:
-            lock.release()
-            Path(lock.lock_file).unlink(missing_ok=True)
+def to_line(record: Record) -> bytes:
+    return json.dumps(record).encode() + b"\n"

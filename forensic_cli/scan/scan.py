@@ -2,67 +2,28 @@
 
 import os
 from collections import Counter
-from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from functools import partial
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any, Protocol
 
-from forensic_cli.errors import DiskFullError, UsageError
-from forensic_cli.files import refuse_to_overwrite, require_writable_folder
-from forensic_cli.imaging.formats import seems_image
+from forensic_cli.errors import DiskFullError, OutputError, UsageError
+from forensic_cli.files import check_claims, claim
 from forensic_cli.models.shipped import locate_model
-from forensic_cli.results import Verdict
-from forensic_cli.scan.inputs import Input, Inputs
+from forensic_cli.parallel import ParallelMap
+from forensic_cli.scan.batcher import Batcher
+from forensic_cli.scan.destinations import Destinations, Recorder, recording
+from forensic_cli.scan.inputs import STREAM, Inputs
 from forensic_cli.scan.interrupts import ctrl_c_deferred
 from forensic_cli.scan.job import Emit, Job, Outcome, Work
-from forensic_cli.scan.start_up import import_torch
-
-POOL_FROM = 6  # fewer files are done sooner than workers start
-FULL_CARDS = 20  # in a report on more files than this, only suspect ones get large pictures
-
-
-class Summary(Protocol):
-    """The table and the report, which cover kept results too."""
-
-    def add(self, record: dict[str, Any], card: str | None) -> None: ...
-
-
-@dataclass(frozen=True)
-class Destinations:
-    output: Path | None = None
-    csv: Path | None = None
-    report: Path | None = None
-    resume: bool = False
-    overwrite: bool = False
-
-    def check(self, job: Job, others: list[str]) -> None:
-        """`others`: the files that are read or written besides."""
-        if self.resume and (not self.output or self.overwrite):
-            raise UsageError("--resume needs --output, and cannot go with --overwrite")
-        files = {f"--{name}": path for name in ("output", "csv", "report") if (path := getattr(self, name))}
-        places = [os.path.realpath(path) for path in [*files.values(), *job.plan.named.values()]]
-        if len(set(places)) < len(places):
-            raise UsageError("each output must go to a different place")
-        refuse_to_overwrite([*others, locate_model(job.model)], files.values())
-        for option, path in files.items():
-            if str(path) == "-":
-                raise UsageError(f"{option} needs a file's name; --json prints the records")
-            if path.is_file() and seems_image(path):
-                raise UsageError(f"{option} {path} is an image, and will not be overwritten")
-            # A resumed scan makes its own table and report again.
-            if path.is_file() and not (self.overwrite or (self.resume and self.output and self.output.exists())):
-                resuming = "--resume to go on with it, " if option == "--output" else ""
-                raise UsageError(f"{path} exists: add {resuming}--overwrite to replace it, or choose another name")
-        for path in files.values():
-            if path.is_file() or not path.exists():
-                require_writable_folder(path.parent)
+from forensic_cli.scan.resuming import kept_or_due
+from forensic_cli.scan.start_up import start_runner
+from forensic_cli.scan.summaries import FULL_CARDS
 
 
 class Scan:
     def __init__(self, job: Job, inputs: Inputs, destinations: Destinations, list_file: str | None = None) -> None:
-        """Raises UsageError, before any work, for a request that would lose something."""
-        self.inputs, self.destinations = inputs, destinations
+        self.inputs, self.destinations, self.list_file = inputs, destinations, list_file
         self.tally: Counter[str] = Counter()  # verdicts, and failures
         self.kept = 0
         self._rest = iter(inputs)
@@ -71,70 +32,76 @@ class Scan:
         self._first = list(islice(self._rest, FULL_CARDS + 1 if looking else 0))
         self.size = len(self._first) if looking and len(self._first) <= FULL_CARDS else None  # None: many
         self.job = replace(job, cards="full" if self.size is not None else "compact") if destinations.report else job
-        typed = [inputs.typed(path) for path in inputs.paths if not os.path.isdir(path)]
-        job.plan.check(self._first if job.plan.named else typed, locate_model(job.model))
-        if len(typed) < len(inputs.paths) or inputs.listed is not None:  # then not all outputs are known yet
-            for item in typed:
-                if job.plan.is_output(item.name):
-                    raise UsageError(f"{item.name} is an input, and --out-dir could overwrite it")
-        destinations.check(job, [*(item.name for item in typed), *filter(None, [list_file])])
 
     def run(self, show: Emit, workers: int | None = None, ray: str | None = None) -> None:
-        with ExitStack() as stack:
-            to = self.destinations
-            results = None
-            if to.output:
-                from forensic_cli.scan.results_file import open_results
+        """Raises UsageError, before any work, for a request that would lose something."""
+        with self._claimed(), recording(self.destinations, self.job) as recorder:
+            emit = partial(self._emit, recorder, show)
+            work: Work = chain(self._first, self._rest)
+            if resumed := recorder.resumed:
+                work = (
+                    kept_or_due(self.job, item, resumed.stored(item.name)) for item in chain(self._first, self._rest)
+                )
+            self._dispatch(work, emit, workers, ray)
+            if resumed:
+                resumed.settle()
+                for record in resumed.unmet():
+                    emit(Outcome(record, self.job.stored_card(record), kept=True))
 
-                results = stack.enter_context(open_results(to.output, self.job, to.resume))
-            summaries = self._open_summaries(stack)
+    def _claimed(self) -> ExitStack:
+        plan, to = self.job.plan, self.destinations
+        plan.check(len(self._first))
+        typed = [self.inputs.typed(path) for path in self.inputs.paths if not os.path.isdir(path)]
+        if len(typed) < len(self.inputs.paths) or self.inputs.listed is not None:  # then not all outputs are known yet
+            for item in typed:
+                if plan.is_output(item.name):
+                    raise UsageError(f"{item.name} is an input, and --out-dir could overwrite it")
+        if plan.overwrite and plan.folder and plan.folder.is_dir() and any(plan.folder.iterdir()):
+            self._all_names()  # any file there may go, so we must know that none is an input
+        known = {item.name: item for item in chain(typed, self._first)}.values()
+        names = [item.name for item in known] + ([self.list_file] if self.list_file else [])
+        sources = [locate_model(self.job.model), *(0 if name == STREAM else name for name in names)]
+        files = to.claims(self._all_names)
+        mirrored = [each for item in known if not item.problem for each in plan.mirrored_claims(item)]
+        # A resume may have no need to write them, and a worker claims each that it does write.
+        check_claims([*files, *plan.named_claims(), *mirrored], sources, overwrite=True)
+        check_claims([] if to.resume else mirrored, [], plan.overwrite)
+        check_claims(plan.named_claims(), [], plan.overwrite)
+        with ExitStack() as claims:
+            claims.enter_context(claim(files, overwrite=plan.overwrite))
+            for picture in plan.named_claims():
+                with suppress(OutputError):  # the verdict is still worth having, and its record will say so
+                    claims.enter_context(claim([picture], overwrite=plan.overwrite))
+            return claims.pop_all()
 
-            def emit(outcome: Outcome) -> None:
-                record = outcome.record
-                with ctrl_c_deferred():  # so that every file has the record, or none
-                    if results and not outcome.kept:
-                        results.add(record)
-                    for summary in summaries:
-                        summary.add(record, outcome.card)
-                    self.tally.update(filter(None, [record["verdict"], record["error"] and "failed"]))
-                    self.kept += outcome.kept
-                show(outcome)
-                if outcome.disk_full:
-                    raise DiskFullError("stopping, since the disk is full")
+    def _all_names(self) -> list[str]:
+        self._first += self._rest
+        return [item.name for item in self._first]
 
-            def kept_or_due(item: Input) -> Input | Outcome:
-                record = results.earlier(item) if results else None
-                # Records hold no pictures, so a report has to look at the suspects again.
-                again = record and to.report and record["verdict"] != Verdict.NO_EVIDENCE and os.path.isfile(item.name)
-                return Outcome(record, kept=True) if record and not again else item
-
-            self._dispatch(map(kept_or_due, chain(self._first, self._rest)), emit, workers, ray)
-
-    def _open_summaries(self, stack: ExitStack) -> list[Summary]:
-        summaries: list[Summary] = []
-        if self.destinations.csv:
-            from forensic_cli.report.table import TableFile
-
-            summaries.append(stack.enter_context(closing(TableFile(self.destinations.csv, self.job.gps))))
-        if self.destinations.report:
-            from forensic_cli.report.page import ReportFile
-
-            summaries.append(stack.enter_context(ReportFile(self.destinations.report, self.job.about, self.job.gps)))
-        return summaries
+    def _emit(self, recorder: Recorder, show: Emit, outcome: Outcome) -> None:
+        record = outcome.record
+        with ctrl_c_deferred():  # so that every file has the record, or none
+            recorder.add(outcome)
+            self.tally.update(filter(None, [record["verdict"], record["error"] and "failed"]))
+            self.kept += outcome.kept
+        show(replace(outcome, record=self.job.shown(record)))
+        if outcome.disk_full:
+            raise DiskFullError("stopping, since the disk is full")
 
     def _dispatch(self, work: Work, emit: Emit, workers: int | None, ray: str | None) -> None:
+        job = self.job
         if ray:
             from forensic_cli.scan.cluster import run_on_ray
 
-            run_on_ray(ray, self.job, work, emit)
-        elif workers or self.size is None or self.size >= POOL_FROM:
-            from forensic_cli.scan.pool import Pool
-
-            Pool(self.job, workers).run(work, emit)
-        else:
-            import_torch()
-            from forensic_cli.scan.runner import Runner
-
-            runner = Runner(self.job)
-            for item in work:
-                emit(item if isinstance(item, Outcome) else runner(item))
+            run_on_ray(ray, job, work, emit)
+            return
+        analyse = ParallelMap(
+            partial(start_runner, job), job.failure, self.size, workers, Batcher(job.model, job.device)
+        )
+        try:
+            for outcome in analyse(work):
+                emit(outcome)
+        finally:
+            for outcome in analyse.stop():
+                with suppress(Exception):  # the cause of the ending is on its way up already
+                    emit(outcome)

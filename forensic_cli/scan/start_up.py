@@ -1,8 +1,22 @@
-"""Starting quickly."""
+"""Starting an analysis quickly, in a worker or in the scan's own process."""
 
 import gc
 import importlib
 import sys
+from collections.abc import Callable
+
+from forensic_cli.parallel import AskParent
+from forensic_cli.scan.inputs import Input
+from forensic_cli.scan.job import Job, Outcome
+
+
+def start_runner(job: Job, ask_parent: AskParent | None) -> Callable[[Input], Outcome]:
+    """A worker keeps the network to itself on a CPU, and leaves it to its parent on a GPU."""
+    import_torch()
+    from forensic_cli.models.device import choose_device
+    from forensic_cli.scan.runner import Runner
+
+    return Runner(job, ask_parent if ask_parent and choose_device(job.device).type != "cpu" else None)
 
 
 def import_torch() -> None:

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 
 from forensic_cli.errors import TrainingError, UsageError
-from forensic_cli.files import require_writable_folder, write_atomically
 from forensic_cli.inference.calibration import fit_calibration, read_authentic
 from forensic_cli.inference.engine import Engine
 from forensic_cli.inference.predictor import Predictor
@@ -24,7 +23,6 @@ from forensic_cli.training.learner import Learner
 from forensic_cli.training.losses import kind_loss
 from forensic_cli.training.processes import Processes
 from forensic_cli.training.run_files import RunFiles
-from forensic_cli.training.selection_plot import selection_plot
 from forensic_cli.training.settings import TrainingSettings
 from forensic_cli.training.sources import Enlarging, open_sources
 from forensic_cli.training.start import starting_network, starting_objective
@@ -56,7 +54,6 @@ class Training:
         for earlier in (self.files.state_file, out):
             if earlier.exists() and not resume:
                 raise UsageError(f"{earlier} exists: add --resume to go on with that run, or choose another --out")
-        require_writable_folder(out.parent)
         network = starting_network(settings)
         crop, self.final_crop = (
             max(1, round(side / network.multiple)) * network.multiple
@@ -145,7 +142,7 @@ class Training:
         if validating:
             self._save_checkpoint(step)
             if "selection" in metrics:
-                write_atomically(self.files.selection_file, selection_plot(self.files.log))
+                self.files.plot_selection()
 
     def _save_checkpoint(self, step: int) -> None:
         description = Description(

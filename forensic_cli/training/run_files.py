@@ -4,23 +4,40 @@ import json
 from pathlib import Path
 from typing import Any
 
+from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from forensic_cli.errors import UsageError
-from forensic_cli.files import write_text
+from forensic_cli.files import FileKind, SealedKind, json_kind, write_atomically, write_text
+from forensic_cli.models import checkpoint
 from forensic_cli.models.tensor_file import read_tensor_file, write_tensor_file
+from forensic_cli.training.selection_plot import selection_plot
 
 STATE_KEY = "forensic_training_state"
+LOG = json_kind("a training log", "step", "crops", lines=True)
+SELECTION = SealedKind("selection plot")
 
 
 class RunFiles:
     def __init__(self, out: Path, identity: dict[str, Any]) -> None:
         """`identity` is whatever must not change between a run and its resumption."""
+        self.out = out
         self.log_file = out.with_suffix(".metrics.jsonl")
         self.selection_file = out.with_suffix(".selection.png")
         self.state_file = out.with_suffix(".state")
         self.identity = identity
         self.log: list[dict[str, Any]] = []
+
+    def claims(self, distilling: bool) -> list[tuple[Path, FileKind]]:
+        return [
+            (self.out, _tensor_kind("a checkpoint", checkpoint.KEY)),
+            (self.state_file, _tensor_kind("a run's state", STATE_KEY)),
+            (self.log_file, LOG),
+            *[(self.selection_file, SELECTION)] * distilling,
+        ]
+
+    def plot_selection(self) -> None:
+        write_atomically(self.selection_file, SELECTION.seal(selection_plot(self.log)))
 
     def record(self, entry: dict[str, Any]) -> None:
         self.log.append(entry)
@@ -42,3 +59,14 @@ class RunFiles:
         changed = [f"{name} was {earlier.get(name)}" for name, now in self.identity.items() if earlier.get(name) != now]
         if changed:
             raise UsageError(f"cannot resume with other settings: {'; '.join(changed)}")
+
+
+def _tensor_kind(noun: str, key: str) -> FileKind:
+    def test(path: Path) -> bool:
+        try:
+            with safe_open(path, "pt") as file:
+                return key in (file.metadata() or {})
+        except SafetensorError:
+            return False
+
+    return FileKind(f"{noun} from forensic", test)

@@ -5,7 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from forensic_cli.report.figures import figure_png, literal
+from forensic_cli.outputs.figures import figure_png, literal
 
 
 def selection_plot(log: Sequence[dict[str, Any]]) -> bytes:

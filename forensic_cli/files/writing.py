@@ -6,31 +6,36 @@ import hashlib
 import io
 import json
 import os
-import tempfile
+import shutil
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from forensic_cli.errors import DiskFullError, OutputError, UsageError, reason
+from forensic_cli.errors import DiskFullError, OutputError, reason
 from forensic_cli.text import inert
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
+    """A link is written through, and a file that is replaced keeps its permissions."""
     pieces = [data] if isinstance(data, bytes) else data
-    partial = path.parent / f".{uuid.uuid4().hex[:12]}.partial"
     try:
-        if path.is_char_device() or path.is_fifo():  # renaming would replace /dev/null itself
+        if is_stream(path):  # renaming would replace /dev/null itself
             path.write_bytes(b"".join(pieces))
             return
-        path.parent.mkdir(parents=True, exist_ok=True)
+        target = real(path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial, replacing = target.parent / f".{uuid.uuid4().hex[:12]}.partial", target.exists()
+        mode = target.stat().st_mode & 0o777 if replacing else 0o666
         try:
-            with partial.open("xb") as file:
+            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                if replacing:
+                    _copy_access(target, partial)
                 file.writelines(pieces)
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(path)
+            partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
@@ -46,7 +51,7 @@ class LineFile:
     """A file that grows by whole lines: one that does not fit is taken back."""
 
     def __init__(self, path: Path, keep: int = 0) -> None:
-        """`keep`: how many of its present bytes stay. Nothing is touched before the first line."""
+        """`keep`: how many of its present bytes stay. Nothing is touched before the first `append`."""
         self.path, self.size = path, keep
         self._file: io.FileIO | None = None
 
@@ -63,6 +68,10 @@ class LineFile:
                 self._cut()
             raise write_error(self.path, error) from error
         self.size += len(line)
+
+    def touch(self) -> None:
+        """Make the file what it should be, even if no line has come."""
+        self.append(b"")
 
     def close(self) -> None:
         if self._file:
@@ -95,32 +104,22 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def refuse_to_overwrite(inputs: Iterable[str | Path | int], outputs: Iterable[str | Path]) -> None:
-    """Compare the files themselves, so that links and other spellings count. An int is an open descriptor."""
-    protected = {_identity(source) for source in inputs} - {None}
-    for output in outputs:
-        if _identity(os.path.realpath(output)) in protected:
-            raise UsageError(f"{output} is an input, and will not be overwritten")
+def real(path: str | Path) -> Path:
+    """Where links lead. Unlike `Path.resolve`, it does not raise on a loop."""
+    return Path(os.path.realpath(path))
 
 
-def require_writable_folder(folder: Path) -> None:
-    """Fail now, not after an hour's work."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise OutputError(f"cannot write in {folder}: {reason(error)}") from error
+def is_stream(path: Path) -> bool:
+    """A pipe or a device, which is written to and never replaced."""
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
-def require_new_folder(folder: Path) -> None:
-    """For commands that write a whole dataset, which must not mix with or replace another."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise UsageError(f"{folder} exists and is not an empty folder: choose a new one")
-
-
-def _identity(file: str | Path | int) -> tuple[int, int] | None:
-    try:
-        status = os.stat(file)
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+def _copy_access(old: Path, new: Path) -> None:
+    """As far as the file system and our rights allow."""
+    status = old.stat()
+    if hasattr(os, "chown"):
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+            with suppress(OSError):
+                os.chown(new, owner, group)
+    with suppress(OSError):
+        shutil.copystat(old, new)  # with any access list; the writing that follows renews the time

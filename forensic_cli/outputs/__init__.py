@@ -1,0 +1,1 @@
+"""Results as people see them: overlays, the report and the table."""
