@@ -102,6 +102,7 @@ def test_an_imdlbenco_list(tmp_path):
         "image,mask,kind\ni/é.png,m/a.png,copy-move\ni/b.png,,authentic\n",
         "\ufeffImage;Mask;Kind\r\ni\\é.png;m\\a.png;Copy Move\r\ni\\b.png;;\r\n;;\r\n",
         'Our set\n\nkind\tnote\timage\tmask\ncopy_move\t"a, b"\t i/é.png \tm/a.png\nreal\t\ti/b.png\tN/A',
+        "```csv\nimage,mask,kind\ni/é.png\0,m/a.png,\x1b[32mcopy-move\x1b[0m\ni/b.png,,\n```\n",
         'sep=,\n"image", "mask", "kind",\n"i/é.png", "m/a.png", "copy-move",\n"i/b.png"\n',
     ],
 )
@@ -242,3 +243,14 @@ def test_a_heatmap_in_the_stored_direction_is_turned(tmp_path, orientation):
 
 def test_a_heatmap_whose_direction_is_unknown_is_named(tmp_path):
     assert saved_answer(tmp_path, MASK, 3).notes == ("prediction_direction_unknown",)
+
+
+def test_names_match_however_their_accents_are_spelled(tmp_path):
+    image = save(tmp_path / "caf\u00e9 1.png", PICTURE)
+    save(tmp_path / "maps/cafe\u0301 1.png", MASK)
+    (tmp_path / "list.csv").write_text("image,mask\ncafe\u0301 1.png,", encoding="utf-8")
+    (tmp_path / "maps/scores.csv").write_text("image,score\ncaf\u00e9\u00a01.png,0.25", encoding="utf-8")
+    dataset = open_dataset(tmp_path / "list.csv")
+    (example,) = dataset.examples
+    assert example.image.samefile(image)
+    assert SavedPredictions(tmp_path / "maps", [dataset]).answer(load_example(example)[0], example.image).score == 0.25

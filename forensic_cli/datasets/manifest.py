@@ -2,7 +2,9 @@
 
 import csv
 import io
+import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -23,6 +25,7 @@ _SPELLINGS = {
     **dict.fromkeys(("real", "original", "pristine"), AUTHENTIC),
     **dict.fromkeys(("forged", "tampered", "fake"), UNKNOWN),
 }
+_NOT_DATA = re.compile(r"^```\w*$|\x00|\x1b\[[\d;]*m", re.MULTILINE)  # code fences, padding and terminal colours
 _EMPTY_CELLS = ("", "-", "na", "n/a", "#n/a", "nan", "null", "none")
 
 
@@ -57,7 +60,7 @@ def write_manifest(folder: Path, examples: Iterable[Example]) -> None:
 def read_table(file: Path, required: tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:
     """Line numbers and rows by lower-case column name. Titles above the header and blank rows are passed over."""
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        text = _NOT_DATA.sub("", file.read_text(encoding="utf-8-sig"))
         for delimiter in ",;\t|":
             reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
             names = ([cell.strip().lower() for cell in cells] for cells in reader)
@@ -79,7 +82,12 @@ def read_table(file: Path, required: tuple[str, ...]) -> Iterator[tuple[int, dic
 
 
 def listed_path(folder: Path, cell: str) -> Path:
-    return folder / cell.replace("\\", "/")  # lists made on Windows
+    """Lists made on Windows have backslashes, and macOS spells accented names another way."""
+    cell = cell.replace("\\", "/")
+    spellings = (
+        folder / name for name in (cell, *(unicodedata.normalize(form, cell) for form in ("NFC", "NFD", "NFKC")))
+    )
+    return folder / cell if cell.isascii() else next(filter(os.path.exists, spellings), folder / cell)
 
 
 def _example(folder: Path, row: dict[str, str]) -> Example:

@@ -1,6 +1,7 @@
 """Another tool's saved heatmaps, as a thing to benchmark."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -95,12 +96,12 @@ class _ByImage(Generic[Value]):
         self.entries = defaultdict(list)
         for place, value in entries:
             for name in {place.name, re.sub(r"[._-](heatmap|pred|prediction|mask)$", "", place.name)}:
-                self.entries[name].append((place, value))
+                self.entries[_plain(name)].append((place, value))
 
     def assign(self, images: Iterable[Path]) -> dict[Path, Value]:
         claims = defaultdict(list)
         for image in sorted(images):
-            candidates = self.entries.get(image.name) or self.entries.get(image.stem, [])
+            candidates = self.entries.get(_plain(image.name)) or self.entries.get(_plain(image.stem), [])
             if best := _closest(
                 [(_shared_folders(image, entry[0]), entry) for entry in candidates], f"{image} matches"
             ):
@@ -110,6 +111,11 @@ class _ByImage(Generic[Value]):
             for (place, value), rivals in claims.items()
             if (owner := _closest(rivals, f"the prediction {place} matches"))
         }
+
+
+def _plain(name: str) -> str:
+    """One spelling for accents and spaces, which differ between systems and spreadsheets."""
+    return unicodedata.normalize("NFKC", name)
 
 
 def _closest(candidates: Sequence[tuple[int, Value]], subject: str) -> Value | None:
@@ -133,6 +139,8 @@ def _read_scores(file: Path) -> Iterable[tuple[Path, float]]:
             score = float(row["score"].replace(",", "."))  # no score has thousands, so a comma is decimal
         except ValueError:
             score = -1
-        if not row["image"] or not 0 <= score <= 1:
+        if not row["image"]:
+            raise DatasetError(f"{file}, line {line}: the image cell is empty")
+        if not 0 <= score <= 1:
             raise DatasetError(f"{file}, line {line}: expected an image and a score from 0 to 1, not '{row['score']}'")
         yield listed_path(Path(), row["image"]), score
