@@ -176,9 +176,18 @@ def test_found_and_listed_files_come_once_and_others_are_counted(folder, monkeyp
     assert inputs.skipped == 1
 
 
-@pytest.mark.parametrize("content", [b"a b\n\xc3\xa9\n", b"\xef\xbb\xbfa b\r\n\r\n\xc3\xa9", b"a b\0\xc3\xa9\0"])
+@pytest.mark.parametrize(
+    "content", [b"a b\n\xc3\xa9\n", b"\xef\xbb\xbfa b\r\n\r\n\xc3\xa9", b"a b\0\xc3\xa9\0", b"a b\r\xc3\xa9\r"]
+)
 def test_lists_as_people_save_them(content):
     assert list(read_names(io.BytesIO(content))) == ["a b", "é"]
+
+
+def test_spaces_and_quotes_around_a_listed_name_go_unless_they_are_its_own(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("a", "b", "c", "c "):
+        Path(name).touch()
+    assert list(read_names(io.BytesIO(b' a \r\n"b"\nc \ngone \n'))) == ["a", "b", "c ", "gone "]
 
 
 def test_a_name_with_a_line_break_survives_nul_separation():

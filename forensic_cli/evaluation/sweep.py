@@ -83,7 +83,7 @@ class ImageSweep:
 
     columns = ("verdict", "score", "marked_share", "mask_iou")
     plotted: ClassVar = {"score": "Score", "marked_share": "Share marked", "mask_iou": "IoU with the clean mask"}
-    shown = {"verdict": "Verdict"} | plotted
+    shown: ClassVar = {"verdict": "Verdict", "score": "Score", "marked_share": "Marked", "mask_iou": "Mask IoU"}
 
     def __init__(self, image: Path, scorer: Scorer, seed: int) -> None:
         self.image, self.scorer, self.seed = image, scorer, seed

@@ -20,7 +20,7 @@ def read_names(stream: BinaryIO) -> Iterator[str]:
             if pending.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise UsageError("--files-from: the list is in UTF-16; save it as UTF-8")
             pending = pending.removeprefix(codecs.BOM_UTF8)
-            separator = b"\0" if b"\0" in pending else b"\n" if b"\n" in pending else b""
+            separator = _separator_in(pending)
         if separator:
             *complete, pending = pending.split(separator)
             yield from _decoded(complete, separator)
@@ -29,10 +29,21 @@ def read_names(stream: BinaryIO) -> Iterator[str]:
     yield from _decoded([pending], b"\n")
 
 
+def _separator_in(start: bytes) -> bytes:
+    # A CR at the very end may be half of a CRLF.
+    return next((each for each in (b"\0", b"\n", b"\r") if each in start.removesuffix(b"\r")), b"")
+
+
 def _decoded(names: list[bytes], separator: bytes) -> Iterator[str]:
     for name in names:
         if b"\0" in name:
             raise UsageError("--files-from: the list mixes lines and NUL separators")
-        name = name.rstrip(b"\r\n") if separator == b"\n" else name
         if name.strip():
-            yield os.fsdecode(name)
+            yield os.fsdecode(name) if separator == b"\0" else _as_meant(os.fsdecode(name))
+
+
+def _as_meant(line: str) -> str:
+    """Editors leave spaces, and Windows copies paths in quotes. A file that really has such a name comes first."""
+    exact, trimmed = line.rstrip("\r"), line.strip()
+    spellings = exact, line, trimmed, trimmed.removeprefix('"').removesuffix('"')
+    return next(filter(os.path.lexists, spellings), exact)
