@@ -8,6 +8,8 @@ from helpers import difference
 from PIL import Image
 
 from forensic_cli import ImageError
+from forensic_cli.cues import jpeg_grid
+from forensic_cli.cues.trace import NotApplicable
 from forensic_cli.imaging.jpeg_xl_header import read_header
 from forensic_cli.imaging.loader import load_picture
 from forensic_cli.imaging.operations import encode
@@ -122,3 +124,8 @@ def test_the_size_limit_is_checked_from_the_header():
 def test_a_cut_file_is_refused(photo):
     with pytest.raises(ImageError, match="truncated"):
         load_picture(jxl(photo)[:2000])
+
+
+def test_its_own_blocks_are_not_read_as_a_jpeg_grid(photo):
+    with pytest.raises(NotApplicable, match="JPEG XL"):
+        jpeg_grid.examine(load_picture(jxl(photo, distance=1)))

@@ -175,6 +175,8 @@ def test_foreign_files_are_refused(tmp_path, write, cause):
 
 def test_a_gpu_comes_first_and_a_missing_one_is_named(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_90"])
+    monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: (9, 0))
     assert choose_device().type == "cuda"
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.raises(UsageError, match="no cuda device"):

@@ -17,6 +17,8 @@ _SHIFTED_DCT = np.concatenate([np.pad(DCT, ((0, 0), (shift, 7 - shift))) for shi
 
 
 def examine(picture: Picture) -> Trace:
+    if picture.format == "JXL":
+        raise NotApplicable("JPEG XL's own blocks of mixed sizes look like a patchy JPEG grid.")
     if picture.luma_table is not None and picture.luma_table[:4, :4].mean() > FINEST_STEP:
         raise NotApplicable("The last JPEG save has overwritten any earlier block grid.")
     votes = _votes(as_stored(picture.pixels, picture.orientation))
