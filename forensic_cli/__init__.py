@@ -7,7 +7,7 @@ from forensic_cli.errors import ForensicError, ImageError
 if TYPE_CHECKING:
     from forensic_cli.api import Analyzer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0.dev0"
 __all__ = ["Analyzer", "ForensicError", "ImageError"]
 
 

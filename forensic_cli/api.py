@@ -1,27 +1,23 @@
 """The Python interface: load a model once, analyse many pictures."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from forensic_cli.cues.examination import CUES, Examination, examine, traces_in
-from forensic_cli.errors import CheckpointError, ImageError
+from forensic_cli.detectors.interface import NETWORK
+from forensic_cli.errors import ImageError
 from forensic_cli.imaging.content import why_unjudgeable
 from forensic_cli.imaging.loader import Picture, load_picture
 from forensic_cli.imaging.operations import shape_of
-from forensic_cli.inference.conclusion import conclude
-from forensic_cli.inference.engine import Engine
-from forensic_cli.inference.fusion import NETWORK
-from forensic_cli.inference.padding import pad_result
-from forensic_cli.inference.prediction import Prediction, sigmoid, to_heatmap
-from forensic_cli.inference.predictor import Predictor, RunNetwork
-from forensic_cli.inference.regions import find_regions, suspect_mask
-from forensic_cli.models.checkpoint import load_checkpoint
-from forensic_cli.models.device import choose_device
-from forensic_cli.models.shipped import DEFAULT_MODEL, identify_model, locate_model
+from forensic_cli.models.prediction import to_heatmap
+from forensic_cli.models.shipped import DEFAULT_MODEL
+from forensic_cli.pipeline.bundle import open_kit
+from forensic_cli.pipeline.conclusion import conclude
+from forensic_cli.pipeline.examination import Examiner, Memory, RunNetworks, traces_in
+from forensic_cli.pipeline.padding import pad_result
+from forensic_cli.pipeline.regions import find_regions, overlay_boxes, suspect_mask
 from forensic_cli.provenance.reader import read_provenance
 from forensic_cli.results import MARKED, Evidence, Finding, Provenance, Result, Verdict
 
@@ -30,23 +26,20 @@ ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Picture
 
 
 class Analyzer:
-    """`model` is the name of a shipped model or a checkpoint's path; `device` is auto, cpu, cuda or mps."""
+    """`model` is a shipped model's name, a bundle or a checkpoint; `device` is auto, cpu, cuda or mps."""
 
     def __init__(
-        self, model: str | Path = DEFAULT_MODEL, device: str = "auto", *, _shared_gpu: RunNetwork | None = None
+        self,
+        model: str | Path = DEFAULT_MODEL,
+        device: str = "auto",
+        *,
+        _shared_gpu: RunNetworks | None = None,
+        _memory: Memory | None = None,
     ) -> None:
-        self.model_path = locate_model(model)
-        checkpoint = load_checkpoint(self.model_path)
-        if checkpoint.description.calibration is None:
-            raise CheckpointError(
-                f"{self.model_path} is not calibrated, so it can give no verdict: "
-                "run `forensic calibrate` on it with a folder of authentic photos"
-            )
-        self.calibration = checkpoint.description.calibration
-        self.model = identify_model(self.model_path)
-        chosen = choose_device(device)
-        self._overlap = chosen.type != "cpu" or _shared_gpu is not None
-        self._predictor = Predictor(checkpoint, _shared_gpu or Engine(checkpoint, chosen))
+        self._kit = open_kit(model)
+        self.model, self.bundle = self._kit.model, self._kit.identity
+        self._examiner = Examiner(self._kit, device, _shared_gpu)
+        self._memory = _memory
 
     def detect(self, image: ImageSource, mark_source: bool = False, gps: bool = False) -> Result:
         """The verdict, with a mask that is empty exactly when the verdict is `no-evidence`.
@@ -76,15 +69,21 @@ class Analyzer:
             views={},
             provenance=provenance,
             model=self.model,
+            bundle=self.bundle,
             sha256=picture.sha256,
             frame=picture.frame,
             frames=picture.frames,
             damage=picture.damage,
         )
+        detectors = self._examiner.detectors
         if why := why_unjudgeable(picture.pixels):
-            return replace(blank, evidence=dict.fromkeys((NETWORK, *CUES), Evidence(Finding.NOT_APPLICABLE, why)))
-        prediction, examination = self._look(picture)
-        verdict, score, marking, evidence = conclude(self.calibration, prediction, examination, shape, mark_source)
+            evidence = {
+                name: Evidence(Finding.NOT_APPLICABLE, why, title=each.title) for name, each in detectors.items()
+            }
+            return replace(blank, evidence=evidence, judged=False)
+        subject, examination = self._examiner.look(picture, self._memory)
+        traces = traces_in(examination)
+        verdict, score, marking, evidence = conclude(self._kit.bundle, detectors, subject, examination, mark_source)
         heatmap = to_heatmap(marking.logits, shape)
         if not follow_verdict:
             mask = heatmap >= MARKED
@@ -96,18 +95,13 @@ class Analyzer:
             score=score,
             heatmap=heatmap,
             mask=mask,
-            regions=find_regions(mask, heatmap, prediction.kinds, marking.cloned),
+            regions=find_regions(mask, heatmap, traces[NETWORK].kinds if NETWORK in traces else None, marking),
             copies=marking.copies,
             evidence=evidence,
-            views={NETWORK: sigmoid(prediction.logits)} | {n: t.view for n, t in traces_in(examination).items()},
+            views={name: trace.view for name, trace in traces.items() if trace.view is not None},
+            content=subject.content,
+            overlays=overlay_boxes(subject.overlay, shape),
         )
-
-    def _look(self, picture: Picture) -> tuple[Prediction, Examination]:
-        if not self._overlap:
-            return self._predictor.predict(picture.pixels), examine(picture)
-        with ThreadPoolExecutor(1) as beside:  # the cues use the CPU while the network uses the GPU
-            examination = beside.submit(examine, picture)
-            return self._predictor.predict(picture.pixels), examination.result()
 
 
 def _as_picture(image: ImageSource) -> Picture:

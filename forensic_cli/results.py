@@ -48,6 +48,7 @@ class Region:
     area: int  # pixels
     score: float  # the mean of the heatmap inside, 0..1
     kind: str  # the likeliest of splice, copy-move and inpaint, or unknown
+    found_by: list[str]  # the detectors that marked it
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,10 @@ class Copy:
 class Evidence:
     status: Finding
     summary: str  # a sentence for a non-expert
-    error: str | None = None  # why the cue failed, if it did
+    error: str | None = None  # why the detector failed, if it did
+    title: str = ""
+    strength: float | None = None  # on the detector's own scale; None if nothing stands out
+    vote: float | None = None  # the log-likelihood ratio of an edit; None without a strength or a say on this content
 
 
 @dataclass(frozen=True)
@@ -99,14 +103,18 @@ class Result:
     mask: np.ndarray = field(repr=False)  # H×W bool
     regions: list[Region]  # of the mask, largest first
     copies: list[Copy]
-    evidence: dict[str, Evidence]  # by cue
-    views: dict[str, np.ndarray] = field(repr=False)  # by cue, a coarse 0..1 map of what it saw
+    evidence: dict[str, Evidence]  # by detector
+    views: dict[str, np.ndarray] = field(repr=False)  # by detector, a coarse 0..1 map of what it saw
     provenance: Provenance
     model: ModelIdentity
+    bundle: ModelIdentity
     sha256: str | None  # of the file; None for an array
     frame: int  # the frame analysed, counted from 1
     frames: int
     damage: str | None = None  # a sentence on what is wrong with the file; what it lacks is never marked
+    judged: bool = True  # False for a picture that is too small or too flat
+    content: str | None = None  # photo, screenshot, document or graphic; None if it was not judged
+    overlays: list[Box] = field(default_factory=list)  # watermarks, captions and the like, which are no evidence
 
     @property
     def width(self) -> int:
@@ -118,13 +126,16 @@ class Result:
 
 
 def error_record(path: str, about: dict[str, Any], error: str | None) -> dict[str, Any]:
-    """The JSON record of a file that was not analysed, with every key. `about` has the `model` and the `tool`."""
+    """The JSON record of a file that was not analysed, with every key. `about` has `model`, `bundle` and `tool`."""
     return {
         "schema": SCHEMA,
         "path": path,
-        **dict.fromkeys(("sha256", "width", "height", "frame", "frames", "damage", "verdict", "score")),
+        **dict.fromkeys(
+            ("sha256", "width", "height", "frame", "frames", "damage", "verdict", "score", "judged", "content")
+        ),
         "regions": [],
         "copies": [],
+        "overlays": [],
         "evidence": {},
         "provenance": None,
         "files": dict.fromkeys(("mask", "heatmap", "overlay")),
@@ -135,12 +146,13 @@ def error_record(path: str, about: dict[str, Any], error: str | None) -> dict[st
 
 def result_record(path: str, about: dict[str, Any], result: Result, files: dict[str, str]) -> dict[str, Any]:
     record = error_record(path, about, None)
-    plain = ("sha256", "width", "height", "frame", "frames", "damage", "verdict", "score")
+    plain = ("sha256", "width", "height", "frame", "frames", "damage", "verdict", "score", "judged", "content")
     return record | {
         **{key: getattr(result, key) for key in plain},
         "regions": [asdict(region) for region in result.regions],
         "copies": [asdict(copy) for copy in result.copies],
-        "evidence": {cue: asdict(evidence) for cue, evidence in result.evidence.items()},
+        "overlays": result.overlays,
+        "evidence": {name: asdict(evidence) for name, evidence in result.evidence.items()},
         "provenance": asdict(result.provenance),
         "files": record["files"] | files,
     }

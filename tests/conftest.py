@@ -9,10 +9,12 @@ from PIL import Image
 from skimage import data
 
 from forensic_cli.cli.main import run
+from forensic_cli.kinds import CONTENTS
 from forensic_cli.models.checkpoint import Checkpoint, save_checkpoint
 from forensic_cli.models.config import Calibration, CueNetConfig, Description, Preprocessing, Thresholds
 from forensic_cli.models.cue_net import CueNet
 from forensic_cli.parallel import pool
+from forensic_cli.pipeline.bundle import open_kit
 
 
 @dataclass
@@ -71,7 +73,14 @@ def make_model(tmp_path_factory):
         network = CueNet(CueNetConfig(blocks=4, width=8)).eval()
         torch.nn.init.constant_(network.mask_head.bias, mask_bias)
         fused = Thresholds(inconclusive=inconclusive, forged=forged)
-        calibration = Calibration(network=Thresholds(inconclusive=3, forged=5), fused=fused, photos=500, pictures=2000)
+        calibration = Calibration(
+            network=Thresholds(inconclusive=3, forged=5),
+            fused=fused,
+            photos=500,
+            pictures=2000,
+            contents=CONTENTS,
+            bundle=open_kit().identity.sha256,
+        )
         description = Description(
             architecture=network.config,
             preprocessing=Preprocessing(view_side=84),

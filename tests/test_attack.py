@@ -3,13 +3,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import read, save
+from helpers import box, read, save
 
 from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.evaluation.attacks import Attack, plan_attacks
+from forensic_cli.evaluation.metrics import overlap
 from forensic_cli.evaluation.summary import METRICS
 from forensic_cli.evaluation.sweep import DatasetSweep
 from forensic_cli.imaging.loader import load_picture
+from forensic_cli.synthesis.changes import CHANGES
+from forensic_cli.synthesis.overlays import OVERLAYS
 
 
 def sweep(folder="out"):
@@ -135,3 +138,19 @@ def test_workers_give_the_same_sweep(forensic, dataset, model):
     forensic("attack", dataset, *options, "--out-dir", "shared", "--workers", 2)
     assert len(sweep("alone")) == 3
     assert sweep("alone") == sweep("shared")
+
+
+@pytest.mark.parametrize("chain", ["turn:90", "turn:7+jpeg:90", "noise:0.0001+screenshot:0.8+resize:0.5"])
+def test_the_mask_goes_where_the_picture_does(chain):
+    mask = box((160, 240), 20, 30, 50, 70)
+    pixels = np.where(mask[..., None], np.uint8([0, 255, 0]), np.uint8([90, 0, 90]))
+    attack = plan_attacks({}, [chain])[1]
+    attacked = attack.apply(pixels, 3, "a")
+    green = (attacked[..., 1] > 215) & (attacked[..., ::2].max(2) < 40)
+    assert overlap(attack.on_mask(mask, pixels, 3, "a", attacked.shape[:2]), green).f1 > 0.85
+
+
+def test_honest_stands_for_every_change_and_overlay(photo):
+    attacks = plan_attacks({}, ["honest"])[1:]
+    assert {attack.steps[0][0] for attack in attacks} >= {*CHANGES, *OVERLAYS}
+    assert len({attack.apply(photo, 0, "a").tobytes() for attack in attacks}) == len(attacks)

@@ -7,18 +7,26 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 from skimage import data
 
-from forensic_cli.cues import copy_move
+from forensic_cli.detectors.copy_move import CopyMove
+from forensic_cli.detectors.copy_move.classifier import Classifier, Lesson, fit_classifier
+from forensic_cli.detectors.interface import Setup, Subject
 from forensic_cli.evaluation.metrics import overlap
 from forensic_cli.imaging.loader import Picture
 from forensic_cli.imaging.operations import blur, jpeg_round_trip, resize, resize_mask
+from forensic_cli.pipeline.bundle import open_kit
 
 SCENE = data.chelsea()
 SOURCE = box(SCENE.shape[:2], 70, 120, 90, 90)
 
 
-def matched(pixels):
+def examine(pixels, content="photo"):
+    matcher = CopyMove(Setup(open_kit().bundle.detectors["copy-move"].settings))
+    return matcher.finish(Subject(Picture(pixels), content), [])
+
+
+def matched(pixels, content="photo"):
     """All regions that are likelier than not to be a copy or its source."""
-    return resize_mask(copy_move.examine(Picture(pixels)).view > 0.5, pixels.shape[:2])
+    return resize_mask(examine(pixels, content).view > 0.5, pixels.shape[:2])
 
 
 @pytest.mark.parametrize("quality", [None, 75])
@@ -91,6 +99,20 @@ def test_honest_repetition_is_no_copy(make, quality):
 @given(height=st.integers(64, 150), width=st.integers(64, 300), period=st.integers(2, 70), levels=st.integers(2, 256))
 def test_no_pattern_breaks_the_matcher(height, width, period, levels):
     tile = np.random.default_rng(period).integers(levels, size=(period, period, 3)) * (255 // (levels - 1))
-    trace = copy_move.examine(Picture(np.tile(tile.astype(np.uint8), (80, 160, 1))[:height, :width].copy()))
-    assert np.isfinite(trace.strength)
-    assert (trace.strength > 0) == trace.region.any()
+    trace = examine(np.tile(tile.astype(np.uint8), (80, 160, 1))[:height, :width].copy())
+    assert np.isfinite(trace.strength or 0)
+    assert bool(trace.strength) == any(part.any() for part in trace.parts())
+
+
+def test_a_copy_teaches_the_classifier_and_an_honest_picture_no_copy():
+    pixels, target = cloned(SCENE, SOURCE, (203, 85))
+    lessons = CopyMove(Setup()).study(Subject(Picture(pixels)), target)
+    assert sum(lesson.is_copy for lesson in lessons) == 1
+    assert not any(lesson.is_copy for lesson in CopyMove(Setup()).study(Subject(Picture(pixels)), target & False))
+
+
+def test_the_classifier_learns_a_rule_that_is_no_straight_line():
+    values = np.random.default_rng(0).normal(50, 10, (1200, 2))
+    lessons = [Lesson({"a": a, "b": b}, (a - 50) * (b - 50) > 0) for a, b in values]
+    classifier = Classifier(fit_classifier(lessons[:800]))
+    assert np.mean([(classifier.copy_odds(each.likeness) > 0) == each.is_copy for each in lessons[800:]]) > 0.9

@@ -3,9 +3,9 @@ import pytest
 import torch
 
 from forensic_cli.errors import ForensicError, UsageError
-from forensic_cli.inference.engine import Engine
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import choose_device
+from forensic_cli.models.engine import Engine
 
 BUILD = ["sm_75", "sm_80", "sm_86", "sm_90a", "sm_100"]
 

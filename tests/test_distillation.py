@@ -53,7 +53,7 @@ def teach(objective, steps):
     student = objective.network
     for step in steps:
         masks = (torch.rand(8, 1, 8, 8, generator=torch.Generator().manual_seed(step)) < 0.4).float()
-        batch = Batch(None, masks, masks, torch.zeros(8, dtype=torch.long))
+        batch = Batch(None, masks, masks, torch.zeros(8, dtype=torch.long), None)
         nn.init.zeros_(student.logits)
         (gradient,) = torch.autograd.grad(objective.terms(student(masks), batch, step)["loss"].sum(), student.logits)
         student.logits.data -= 20 * gradient
@@ -97,7 +97,7 @@ def test_updates_wait_for_the_interval():
 
 @pytest.mark.parametrize(("reward", "expected"), [(1, 0), (2, -3), (3, -0.2 * 3 + 0.8 * 2)])
 def test_the_rewards_for_a_cleared_authentic_picture(reward, expected):
-    batch = Batch(None, None, torch.zeros(1, 1, 8, 8), None)
+    batch = Batch(None, None, torch.zeros(1, 1, 8, 8), None, None)
     output = Output(batch.masks - 30, torch.tensor([-30.0]), None, None, None)
     given = distillation(1, reward=reward).reward(output, batch, soft=torch.tensor([3.0]))
     assert float(given) == pytest.approx(expected, abs=1e-5)

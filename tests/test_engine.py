@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from forensic_cli.errors import ForensicError
-from forensic_cli.inference.engine import Engine
 from forensic_cli.models.checkpoint import load_checkpoint
+from forensic_cli.models.engine import Engine
 
 
 @pytest.fixture

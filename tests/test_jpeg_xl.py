@@ -8,8 +8,8 @@ from helpers import difference
 from PIL import Image
 
 from forensic_cli import ImageError
-from forensic_cli.cues import jpeg_grid
-from forensic_cli.cues.trace import NotApplicable
+from forensic_cli.detectors.interface import NotApplicable, Setup, Subject
+from forensic_cli.detectors.jpeg_grid import JpegGrid
 from forensic_cli.imaging.jpeg_xl_header import read_header
 from forensic_cli.imaging.loader import load_picture
 from forensic_cli.imaging.operations import encode
@@ -127,5 +127,5 @@ def test_a_cut_file_is_refused(photo):
 
 
 def test_its_own_blocks_are_not_read_as_a_jpeg_grid(photo):
-    with pytest.raises(NotApplicable, match="JPEG XL"):
-        jpeg_grid.examine(load_picture(jxl(photo, distance=1)))
+    with pytest.raises(NotApplicable, match="own blocks"):
+        JpegGrid(Setup()).finish(Subject(load_picture(jxl(photo, distance=1))), [])

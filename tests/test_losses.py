@@ -12,7 +12,7 @@ from forensic_cli.training.losses import d_net_loss, edge_label, hard_loss, soft
 
 
 def batch_of(*masks):
-    return Batch(None, None, torch.tensor(np.stack(masks))[:, None].float(), None)
+    return Batch(None, None, torch.tensor(np.stack(masks))[:, None].float(), None, None)
 
 
 def output_of(mask, image=0.0):

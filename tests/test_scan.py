@@ -16,9 +16,9 @@ from helpers import save
 
 from forensic_cli.errors import UsageError
 from forensic_cli.imaging import loader
-from forensic_cli.models.shipped import identify_model
 from forensic_cli.parallel import ParallelMap
-from forensic_cli.scan.batcher import Batcher
+from forensic_cli.pipeline.batcher import Batcher
+from forensic_cli.pipeline.bundle import open_kit
 from forensic_cli.scan.file_list import read_names
 from forensic_cli.scan.inputs import Input, Inputs
 from forensic_cli.scan.job import Job
@@ -113,12 +113,12 @@ def test_a_full_disk_leaves_whole_lines(start):
 
 @pytest.fixture
 def job(model):
-    return Job("detect", str(model), identify_model(model), "cpu", OutputPlan({}, None))
+    return Job("detect", str(model), open_kit(model), "cpu", OutputPlan({}, None))
 
 
 def test_workers_that_share_one_network_give_the_same_records(folder, job):
     runner, items = Runner(job), [Input(name, Path(name)) for name in NAMES[:8]]
-    with ParallelMap(partial(Runner, job), job.failure, workers=2, serve=Batcher(job.model, "cpu")) as analyse:
+    with ParallelMap(partial(Runner, job), job.failure, workers=2, serve=Batcher(job.kit, "cpu")) as analyse:
         for outcome, item in zip(analyse(items), items, strict=True):
             shared, alone = outcome.record, runner(item).record
             assert shared["score"] == pytest.approx(alone["score"], abs=1e-5)

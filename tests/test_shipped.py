@@ -10,6 +10,7 @@ from forensic_cli import Analyzer
 from forensic_cli.evaluation.metrics import overlap
 from forensic_cli.imaging.operations import jpeg_round_trip, resize, resize_mask
 from forensic_cli.models.shipped import shipped_models
+from forensic_cli.pipeline.bundle import open_kit
 
 EXAMPLE = Path(__file__).parents[1] / "docs/example"
 
@@ -41,8 +42,8 @@ def test_both_hold_after_resizing_and_jpeg(analyzer, shape):
     assert original.verdict != "forged"
 
 
-def test_enough_photos_stand_behind_the_thresholds(analyzer):
-    assert analyzer.calibration.photos >= 500
+def test_enough_pictures_of_each_content_stand_behind_the_thresholds():
+    assert all(bar.may_accuse for bar in open_kit().bundle.bars.values())
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -56,11 +57,12 @@ def test_every_shipped_model_is_listed_with_figures_of_that_very_file(forensic):
     entries = forensic("models", "--json").records
     assert [entry["name"] for entry in entries] == list(shipped_models()) == ["cue-net", "cue-net-fast", "d-net"]
     assert all(entry["sha256"] == entry["measured_sha256"] for entry in entries)
+    assert all(open_kit(entry["name"]).identity.sha256 == entry["measured_bundle_sha256"] for entry in entries)
     assert f"{entries[0]['figures']['Columbia']['pixel_f1']:.2f}" in forensic("models").out
 
 
 @pytest.mark.parametrize("name", ["cue-net-fast", "d-net"])
 def test_the_other_models_are_calibrated_and_accuse_no_original(name):
     other = Analyzer(name, "cpu")
-    assert other.calibration.photos >= 500
+    assert open_kit(name).bundle.bars["photo"].may_accuse
     assert other.detect(EXAMPLE / "original.jpg").verdict != "forged"

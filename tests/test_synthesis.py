@@ -7,9 +7,13 @@ import pytest
 from helpers import box, difference, read, save
 
 from forensic_cli.datasets.layouts import open_dataset
+from forensic_cli.imaging.operations import grow
 from forensic_cli.kinds import EDIT_KINDS
 from forensic_cli.synthesis import lettering, shapes, synthesiser
 from forensic_cli.synthesis.blending import heal, match_grain
+from forensic_cli.synthesis.drawing import Canvas, font_named, text_ink
+from forensic_cli.synthesis.figures import change_figures
+from forensic_cli.synthesis.overlays import OVERLAYS, add_overlay
 from forensic_cli.synthesis.photos import Outline, Photo, find_photos
 from forensic_cli.synthesis.scene import Scene
 from forensic_cli.synthesis.synthesiser import Synthesiser
@@ -129,3 +133,22 @@ def test_useless_folders_are_explained(forensic, tmp_path, pixels, cause):
 
 def test_an_existing_dataset_is_not_overwritten(forensic, photos, dataset):
     assert forensic("synthesize", "--photos", photos, "--out-dir", dataset, "--count", 1).code == 2
+
+
+@pytest.mark.parametrize("kind", OVERLAYS)
+def test_an_overlay_says_what_it_covers(photo, kind):
+    pixels, covered = add_overlay(np.random.default_rng(1), photo, kind)
+    changed = np.abs(pixels.astype(int) - photo).max(2) > 45  # more than an antialiased rim
+    assert (pixels != photo).any(2)[covered].mean() > 0.5
+    assert not (changed & ~grow(covered, 1)).any()
+
+
+@pytest.mark.parametrize("kind", ["splice", "copy-move", "inpaint"])
+def test_changed_figures_lie_within_their_mask(kind):
+    page = Canvas.blank((200, 400), (240, 240, 235))
+    for row, text in enumerate(["Total 1234.50", "Paid 987.65", "Change 246.85"]):
+        page.stamp(text_ink(text, font_named("DejaVuSans", 28)), 20, 20 + 55 * row, (0, 0, 0))
+    edited, mask = change_figures(np.random.default_rng(0), page.pixels, kind)
+    assert 0 < mask.mean() < 0.05
+    assert (edited[~mask] == page.pixels[~mask]).all()
+    assert np.abs(edited[mask].astype(int) - page.pixels[mask]).mean() > 10

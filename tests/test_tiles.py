@@ -1,12 +1,12 @@
 import numpy as np
-import torch
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from forensic_cli.inference.engine import Engine
-from forensic_cli.inference.predictor import Predictor
-from forensic_cli.inference.tiles import join_tiles, tile_windows
+from forensic_cli.detectors.network.tiles import join_tiles, tile_windows
+from forensic_cli.detectors.network.views import Viewer
 from forensic_cli.models.checkpoint import load_checkpoint
+from forensic_cli.models.prediction import Prediction
 
 
 @settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -28,16 +28,18 @@ def test_tiles_that_disagree_leave_no_seam():
 
 
 def test_the_networks_work_does_not_grow_with_the_picture(model, photo):
-    checkpoint = load_checkpoint(model)
-    engine = Engine(checkpoint, torch.device("cpu"))
-    predictor = Predictor(checkpoint, engine)
-
     def views(repeats):
-        shapes = []
-        with engine.network.register_forward_pre_hook(lambda _, inputs: shapes.append(inputs[0].shape)):
-            predictor.predict(np.tile(photo, (repeats, repeats, 1)))
-        return shapes
+        return [view.shape for view in Viewer(load_checkpoint(model)).views(np.tile(photo, (repeats, repeats, 1)))]
 
     assert len(views(1)) == 1
     assert len(views(2)) > 1
     assert views(12) == views(2)
+
+
+def test_what_only_the_tiles_see_is_in_the_map(model):
+    pixels, viewer = np.zeros((600, 900, 3), np.uint8), Viewer(load_checkpoint(model))
+    pixels[300:, 600:] = 8
+    whole, *tiles = viewer.views(pixels)
+    maps = [np.zeros(whole.shape[:2], np.float32), *(tile[..., 0].astype(np.float32) for tile in tiles)]
+    joined = viewer.join((600, 900), [Prediction(each, np.zeros((2, 2, 3), np.float32), each.max()) for each in maps])
+    assert (joined.logits[0, 0], joined.logits[-1, -1], joined.image_logit) == pytest.approx((0, 4, 4), abs=0.5)

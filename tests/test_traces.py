@@ -7,11 +7,12 @@ from helpers import box, grainy
 from PIL import Image, ImageOps
 from skimage import data
 
-from forensic_cli.cues import demosaicing, double_jpeg, jpeg_grid, noise
-from forensic_cli.cues.trace import NotApplicable
+from forensic_cli.detectors import demosaicing, double_jpeg, jpeg_grid, noise
+from forensic_cli.detectors.interface import NotApplicable, Setup, Subject
 from forensic_cli.evaluation.metrics import overlap
 from forensic_cli.imaging.loader import load_picture
 from forensic_cli.imaging.operations import as_stored, as_upright, blur, encode, jpeg_round_trip, resize, resize_mask
+from forensic_cli.synthesis.changes import CHANGES
 
 HOST = grainy(data.coffee() * 0.7 + 40, 4)
 DONOR = grainy(data.astronaut()[:400, :].repeat(2, 1)[:, :600] * 0.7 + 40, 4, seed=1)
@@ -23,16 +24,22 @@ def pasted(host, donor):
 
 
 def saved(pixels, quality=None, **options):
-    return load_picture(encode(pixels, "JPEG", quality=quality, **options) if quality else encode(pixels, "PNG"))
+    return load_picture(
+        encode(pixels, "JPEG", quality=quality, **options) if quality else encode(pixels, "PNG", **options)
+    )
+
+
+def examine(cue, picture, **seen):
+    return cue.DETECTOR(Setup()).finish(Subject(picture, **seen), [])
 
 
 def located(trace, truth=PATCH):
-    return trace.strength > 0 and overlap(resize_mask(trace.region, truth.shape), truth).f1 > 0.7
+    return trace.strength and overlap(resize_mask(trace.region, truth.shape), truth).f1 > 0.7
 
 
 def strength(cue, picture):
     try:
-        return cue.examine(picture).strength
+        return examine(cue, picture).strength or 0
     except NotApplicable:
         return 0
 
@@ -44,25 +51,25 @@ def through_sensor(pixels):
 
 def test_a_foreign_grid():
     shifted = np.roll(jpeg_round_trip(DONOR, 70), (3, 5), (0, 1))
-    assert located(jpeg_grid.examine(saved(pasted(HOST, shifted))))
+    assert located(examine(jpeg_grid, saved(pasted(HOST, shifted))))
 
 
 def test_a_missing_grid():
-    assert located(jpeg_grid.examine(saved(pasted(jpeg_round_trip(HOST, 75), DONOR))))
+    assert located(examine(jpeg_grid, saved(pasted(jpeg_round_trip(HOST, 75), DONOR))))
 
 
 def test_a_patch_that_was_saved_only_once():
-    assert located(double_jpeg.examine(saved(pasted(jpeg_round_trip(HOST, 65), DONOR), 92)))
+    assert located(examine(double_jpeg, saved(pasted(jpeg_round_trip(HOST, 65), DONOR), 92)))
 
 
 def test_a_patch_without_the_sensors_pattern():
-    assert located(demosaicing.examine(saved(pasted(through_sensor(HOST), DONOR))))
+    assert located(examine(demosaicing, saved(pasted(through_sensor(HOST), DONOR))))
 
 
 def test_a_noisy_patch():
     calm = blur(HOST, 3)
-    assert located(noise.examine(saved(pasted(grainy(calm, 1.5), grainy(calm, 8)))))
-    assert noise.examine(saved(grainy(calm, 3))).strength == 0
+    assert located(examine(noise, saved(pasted(grainy(calm, 1.5), grainy(calm, 8)))))
+    assert examine(noise, saved(grainy(calm, 3))).strength is None
 
 
 @pytest.mark.parametrize("cue", [jpeg_grid, double_jpeg, demosaicing])
@@ -88,7 +95,7 @@ def test_saving_cropping_and_resizing_are_not_forgery(cue, change, last_quality)
 )
 def test_a_cue_with_nothing_to_read_does_not_apply(cue, quality):
     with pytest.raises(NotApplicable):
-        cue.examine(saved(blur(HOST, 0.6), quality))
+        examine(cue, saved(blur(HOST, 0.6), quality))
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
@@ -97,7 +104,27 @@ def test_traces_are_read_as_stored_and_given_upright(orientation):
     exif[0x0112] = orientation
     stored = pasted(jpeg_round_trip(HOST, 65), DONOR)[:397, :595]  # turning this would shift the grid
     picture = saved(stored, 92, exif=exif)
-    assert located(double_jpeg.examine(picture), as_upright(PATCH[:397, :595], orientation))
+    assert located(examine(double_jpeg, picture), as_upright(PATCH[:397, :595], orientation))
     image = Image.fromarray(stored)
     image.getexif()[0x0112] = orientation
     assert (as_stored(np.asarray(ImageOps.exif_transpose(image)), orientation) == stored).all()
+
+
+@pytest.mark.parametrize("name", ["gamma", "vignette", "enhance", "filter"])
+def test_a_tone_curve_between_two_saves_is_no_patch(name):
+    change = CHANGES[name]
+    for scene in (data.coffee(), data.astronaut(), data.rocket()):
+        for level in np.linspace(*change.usual, 4):
+            changed = change.apply(jpeg_round_trip(scene, 75), level, np.random.default_rng(0))
+            assert strength(double_jpeg, saved(changed, 94)) < 0.6
+
+
+@pytest.mark.parametrize(("cue", "quality"), [(double_jpeg, 92), (jpeg_grid, None)])
+@pytest.mark.parametrize("orientation", [1, 6])
+def test_an_overlay_hides_only_what_is_under_it(cue, quality, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    picture = saved(pasted(jpeg_round_trip(HOST, 65), DONOR), quality, exif=exif)
+    patch = as_upright(PATCH, orientation).copy()
+    assert examine(cue, picture, overlay=patch).strength is None
+    assert located(examine(cue, picture, overlay=patch[::-1, ::-1]), patch)

@@ -139,3 +139,28 @@ def test_options_beat_the_file_which_beats_the_preset(tmp_path):
     assert (settings.crop, settings.batch_size, settings.epochs, settings.encoder) == (128, 4, 25, "convnextv2-large")
     settings = settle(TrainingSettings, {"arch": "d-net", "data": "set", "steps": 7}, paper=True)
     assert (settings.steps, settings.epochs, settings.learning_rate, settings.batch_size) == (7, None, 3e-4, 16)
+
+
+def test_a_scout_learns_contents_and_overlays_and_gives_no_verdict(forensic, tmp_path, photos, photo):
+    save(tmp_path / "pages/graphic/a.png", photo)
+    command = (
+        "train-teacher",
+        "--arch",
+        "scout",
+        "--no-pretrained",
+        "--photos",
+        photos,
+        "--pages",
+        "pages",
+        "--crop",
+        128,
+    )
+    assert (
+        forensic(*command, "--steps", 2, "--batch-size", 4, "--validation-samples", 4, "--out", "s.safetensors").code
+        == 0
+    )
+    assert json.loads((tmp_path / "s.metrics.jsonl").read_text()).keys() >= {"overlay", "content"}
+    assert (
+        "does not look for edits"
+        in forensic("fit", "--photos", photos, "--model", "s.safetensors", "--out", "a.json").err
+    )

@@ -24,13 +24,13 @@ from timing import seconds
 from torch.utils.flop_counter import FlopCounterMode
 
 from forensic_cli import Analyzer
+from forensic_cli.detectors.network.views import Viewer
 from forensic_cli.imaging.folders import list_folder
 from forensic_cli.imaging.loader import load_picture
 from forensic_cli.imaging.operations import encode, encode_png, resize
-from forensic_cli.inference.engine import GPU_BATCH, Engine
-from forensic_cli.inference.predictor import Predictor
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import mixed_precision
+from forensic_cli.models.engine import GPU_BATCH, Engine
 from forensic_cli.models.shipped import DEFAULT_MODEL, shipped_models
 
 HERE = Path(__file__).parent
@@ -77,7 +77,7 @@ def in_other_environment(python, script):
 def networks(pixels, trufor):
     for name, path in shipped_models().items():
         checkpoint = load_checkpoint(path)
-        predict = partial(Predictor(checkpoint, Engine(checkpoint, CPU)).predict, pixels)
+        predict = partial(Engine(checkpoint, CPU), Viewer(checkpoint).views(pixels))
         taken = seconds(predict, 15)
         show(f"{name}, network", f"{taken:.3f} s, {trufor / taken:.1f} times as fast as TruFor")
         if name == DEFAULT_MODEL:

@@ -22,7 +22,7 @@ from forensic_cli.cli.terminal import (
     stdout_reserved,
 )
 from forensic_cli.errors import UsageError, reason
-from forensic_cli.models.shipped import DEFAULT_MODEL, identify_model, locate_model
+from forensic_cli.models.shipped import DEFAULT_MODEL
 
 if TYPE_CHECKING:
     from forensic_cli.scan.job import Outcome
@@ -82,6 +82,7 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         device: Device = "auto",
         fail_on_forged: Annotated[bool, Option("--fail-on-forged", help="Exit with 3 if any is forged.")] = False,
     ) -> None:
+        from forensic_cli.pipeline.bundle import open_kit
         from forensic_cli.scan.destinations import Destinations
         from forensic_cli.scan.file_list import read_names
         from forensic_cli.scan.inputs import STREAM, Inputs
@@ -98,7 +99,7 @@ def _command(name: str, summary: str) -> Callable[..., None]:
             raise UsageError("an image on stdout needs a pipe or a redirection, and cannot share it with --json")
         if STREAM in (paths or []) and (sys.stdin.isatty() or files_from == STREAM):
             raise UsageError("- reads an image from stdin: pipe one in, and nothing else")
-        job = Job(name, model, identify_model(locate_model(model)), device, plan, mark_source, gps)
+        job = Job(name, model, open_kit(model), device, plan, mark_source, gps)
 
         with ExitStack() as stack:
             listed = None if files_from is None else read_names(_open_list(files_from, stack))

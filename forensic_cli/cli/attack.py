@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 from forensic_cli.cli.options import Device, Models, NetworkOnly, Overwrite, Seed, Workers
 from forensic_cli.cli.tables import print_table
 from forensic_cli.cli.terminal import print_result, say, track
-from forensic_cli.models.shipped import DEFAULT_MODEL, locate_model
+from forensic_cli.models.shipped import DEFAULT_MODEL
 
 
 def _levels(text: str, metavar: str = "LEVELS") -> Any:
@@ -25,7 +25,11 @@ def attack(
     blur: Annotated[list[str] | None, _levels("Gaussian sigmas in pixels, such as 1,2.")] = None,
     median: Annotated[list[str] | None, _levels("Odd window sizes, such as 3,5.")] = None,
     chain: Annotated[
-        list[str] | None, _levels("Steps in a row, such as resize:0.5+jpeg:70, or messenger. Repeatable.", "STEPS")
+        list[str] | None,
+        _levels(
+            "Steps such as gamma:0.8+jpeg:90; messenger; or honest, for all changes and overlays. Repeatable.",
+            "STEPS",
+        ),
     ] = None,
     save_images: Annotated[bool, Option("--save-images", help="Also write the attacked images and masks.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print sweep.json in place of the table.")] = False,
@@ -48,6 +52,7 @@ def attack(
     from forensic_cli.evaluation.sweep import DatasetSweep, ImageSweep
     from forensic_cli.evaluation.sweep_files import open_sweep_folder
     from forensic_cli.evaluation.tables import Table, figure
+    from forensic_cli.pipeline.bundle import network_file
 
     models = model or [DEFAULT_MODEL]
     dataset = open_dataset(target) if target.is_dir() or target.suffix.lower() in LIST_READERS else None
@@ -55,7 +60,7 @@ def attack(
     exported = [planned for planned in attacks if save_images and planned.steps]
     with open_scorer(models, [], device, network_only, count, workers) as scorer:
         sweep = DatasetSweep(dataset, scorer, seed, track) if dataset else ImageSweep(target, scorer, seed)
-        with open_sweep_folder(out_dir, sweep, list(map(locate_model, models)), exported, overwrite) as folder:
+        with open_sweep_folder(out_dir, sweep, list(map(network_file, models)), exported, overwrite) as folder:
             if folder.levels:
                 say(f"Keeping {len(folder.levels) // len(models)} finished levels in {out_dir}")
                 folder.write()  # the interruption may have come between two files

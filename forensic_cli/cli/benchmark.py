@@ -11,7 +11,7 @@ from forensic_cli.cli.options import Device, Models, NetworkOnly, Overwrite, See
 from forensic_cli.cli.tables import print_table
 from forensic_cli.cli.terminal import print_result, say, say_warning, track
 from forensic_cli.files import claim
-from forensic_cli.models.shipped import DEFAULT_MODEL, locate_model
+from forensic_cli.models.shipped import DEFAULT_MODEL
 from forensic_cli.text import printable
 
 
@@ -46,6 +46,7 @@ def benchmark(
     from forensic_cli.evaluation.benchmark import evaluate
     from forensic_cli.evaluation.predictions import SavedPredictions
     from forensic_cli.evaluation.scorer import distinct, open_scorer
+    from forensic_cli.pipeline.bundle import network_file
 
     datasets = [open_dataset(path) for path in paths]
     saved = [SavedPredictions(folder, datasets) for folder in predictions or []]
@@ -59,7 +60,7 @@ def benchmark(
         open_scorer(models, saved, device, network_only, count, workers) as scorer,
         claim(
             files.benchmark_claims(out_dir, names, scorer.labels) if out_dir else [],
-            [*inputs, *map(locate_model, models)],
+            [*inputs, *map(network_file, models)],
             overwrite,
         ),
     ):

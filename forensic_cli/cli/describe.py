@@ -19,11 +19,12 @@ def describe_record(record: dict[str, Any], in_full: bool) -> Text:
     )
     if record["frames"] > 1:
         text.append(f"  (frame {record['frame']} of {record['frames']})")
-    if evidence["network"]["status"] == Finding.NOT_APPLICABLE:
-        details = [evidence["network"]["summary"]]
-    else:
+    if record["judged"]:
         details = _findings(record) if in_full else []
-    if record.get("damage"):  # records from 0.2.0 lack the key
+    else:
+        text.append("  (not judged)")
+        details = [evidence["network"]["summary"]]
+    if record["damage"]:
         details.insert(0, f"damage: {record['damage']}")
     if in_full:
         details += [f"{label}: {fact}" for label, fact in describe_provenance(record["provenance"]).items()]
@@ -43,11 +44,15 @@ def _findings(record: dict[str, Any]) -> list[str]:
         lines += [f"{status.replace('-', ' ')}: {', '.join(cues(status))}"] * bool(cues(status))
     for region in record["regions"][:SHOWN]:
         share = region["area"] / (record["width"] * record["height"])
-        lines.append(f"region {_place(region['box'])}: {share:.1%} of the picture, kind {region['kind']}")
+        finders = " and ".join(region["found_by"])
+        lines.append(f"region {_place(region['box'])}: {share:.1%} of the picture, kind {region['kind']}, by {finders}")
     for copy in record["copies"][:SHOWN]:
         source, target = _place(copy["source"]), _place(copy["target"])
         lines.append(f"likely copied from {source} to {target}" if copy["directed"] else f"{source} matches {target}")
-    return lines
+    if overlays := record["overlays"]:
+        places = "; ".join(map(_place, overlays[:SHOWN])) + " ..." * (len(overlays) > SHOWN)
+        lines.append(f"overlay (a watermark, caption or the like, which is no evidence): {places}")
+    return [*lines, f"content: {record['content']}"]
 
 
 def _place(box: list[int]) -> str:

@@ -13,6 +13,7 @@ from forensic_cli.cli.analyse import detect, localize
 from forensic_cli.cli.attack import attack
 from forensic_cli.cli.benchmark import benchmark
 from forensic_cli.cli.calibrate import calibrate
+from forensic_cli.cli.fit import fit
 from forensic_cli.cli.models import models
 from forensic_cli.cli.redraw import redraw
 from forensic_cli.cli.report import report
@@ -27,7 +28,7 @@ app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
 )
 ANALYSING = detect, localize, report, models
-TRAINING = synthesize, redraw, train_teacher, distill, calibrate
+TRAINING = synthesize, redraw, train_teacher, distill, calibrate, fit
 for command in (*ANALYSING, *TRAINING, benchmark, attack):
     app.command()(command)
 

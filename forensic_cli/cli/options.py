@@ -8,7 +8,9 @@ from typer import Option
 from forensic_cli.models.shipped import DEFAULT_MODEL
 
 Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], Option(help="Where the network runs; auto prefers a GPU.")]
-Model = Annotated[str, Option(metavar="NAME|FILE", help="A shipped model, or a .safetensors checkpoint.")]
+Model = Annotated[
+    str, Option(metavar="NAME|FILE", help="A shipped model, a bundle from fit, or a .safetensors checkpoint.")
+]
 Models = Annotated[
     list[str] | None, Option(metavar="NAME|FILE", help="Repeat it to compare.", show_default=DEFAULT_MODEL)
 ]

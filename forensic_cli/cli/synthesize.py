@@ -19,6 +19,9 @@ def synthesize(
     kind: Annotated[Kind, Option(help="The kind of forgery.")] = "all",
     objects: Objects = None,
     fills: Annotated[Path | None, Option(help="A folder from `forensic redraw`, for neural inpainting.")] = None,
+    pages: Annotated[
+        Path | None, Option(help="Honest pictures in folders named screenshot, document and graphic.")
+    ] = None,
     size: Annotated[int, Option(min=64, max=4096, help="The side of each image, in pixels.")] = 448,
     authentic_share: Annotated[float, Option(min=0, max=1, help="The share left unedited.")] = 0.25,
     post_process: Annotated[bool, Option(help="Filter, compress and resize each image after the edit.")] = True,
@@ -28,6 +31,7 @@ def synthesize(
     from forensic_cli.datasets.writer import DatasetWriter
     from forensic_cli.imaging.operations import encode_png
     from forensic_cli.synthesis.fills import find_fills
+    from forensic_cli.synthesis.pages.library import find_pages
     from forensic_cli.synthesis.photos import find_photos
     from forensic_cli.synthesis.synthesiser import Synthesiser
 
@@ -36,7 +40,9 @@ def synthesize(
         say(f"{len(found)} photos, {sum(bool(photo.outlines) for photo in found)} with object outlines")
         kinds = EDIT_KINDS if kind == "all" else (kind,)
         redrawn = find_fills(fills) if fills else []
-        synthesiser = Synthesiser(found, (size, size), kinds, authentic_share, seed, post_process, redrawn)
+        synthesiser = Synthesiser(
+            found, (size, size), kinds, authentic_share, seed, post_process, redrawn, find_pages(pages)
+        )
         writer = DatasetWriter(out_dir)
         try:
             for index in track(range(count), "Synthesising", count):

@@ -94,9 +94,9 @@ def distinct(names: Sequence[str]) -> list[str]:
 def _open_systems(models: Sequence[str], saved: Sequence[System], device: str, network_only: bool) -> list[System]:
     if not models:  # then torch is not needed
         return list(saved)
-    from forensic_cli.evaluation.systems import open_model
+    from forensic_cli.evaluation.systems import open_models
 
-    return [*(open_model(model, device, network_only) for model in models), *saved]
+    return [*open_models(models, device, network_only), *saved]
 
 
 def _start(open_systems: OpenSystems, _: AskParent | None) -> Callable[[Case], Scored | str]:
@@ -111,8 +111,9 @@ def _score(systems: Sequence[System], case: Case) -> Scored | str:
         encoding = describe_encoding(example.image)
     except ImageError as error:
         return str(error)
-    picture = case.attack.on_picture(picture, case.seed, case.name)
-    truth = None if truth is None else resize_mask(truth, shape_of(picture.pixels))
+    before, picture = picture.pixels, case.attack.on_picture(picture, case.seed, case.name)
+    if truth is not None:
+        truth = case.attack.on_mask(truth, before, case.seed, case.name, shape_of(picture.pixels))
     small = shrink_to(picture.pixels, CELL)
     rows, heatmaps = [], []
     for system in systems:

@@ -19,7 +19,7 @@ from forensic_cli.evaluation.scorer import Scorer
 from forensic_cli.evaluation.summary import METRICS, summarise
 from forensic_cli.files import FileKind, SealedKind, sha256_of, write_atomically
 from forensic_cli.imaging.loader import load_whole
-from forensic_cli.imaging.operations import resize_mask, shape_of
+from forensic_cli.imaging.operations import shape_of
 from forensic_cli.progress import Track
 from forensic_cli.results import MARKED
 
@@ -68,7 +68,9 @@ class DatasetSweep:
             except ImageError:  # it was named when the level was measured
                 continue
             suffix, content = attack.as_file(picture.pixels, self.seed, self.dataset.name_of(example))
-            truth = None if truth is None else resize_mask(truth, shape_of(load_whole(content).pixels))
+            if truth is not None:
+                shape = shape_of(load_whole(content).pixels)
+                truth = attack.on_mask(truth, picture.pixels, self.seed, self.dataset.name_of(example), shape)
             writer.add(stems[example] + suffix, content, example.kind, truth, example.marks_source)
         writer.finish()
 
@@ -103,7 +105,8 @@ class ImageSweep:
         picture, figures = attack.on_picture(self.picture, self.seed, self.name), []
         for system, clean in zip(self.scorer.systems, self.clean, strict=True):
             answer = system.answer(picture, self.image)
-            marked = resize_mask(answer.heatmap >= MARKED, shape_of(clean))
+            marked = answer.heatmap >= MARKED
+            clean = attack.on_mask(clean, self.picture.pixels, self.seed, self.name, shape_of(marked))
             iou = overlap(marked, clean).iou if (marked | clean).any() else 1.0
             figures.append(
                 dict(zip(self.columns, (answer.verdict, answer.score, float(marked.mean()), iou), strict=True))

@@ -1,30 +1,34 @@
 """Our own models, as things to benchmark."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from forensic_cli.api import Analyzer
+from forensic_cli.detectors.network.views import Viewer
 from forensic_cli.evaluation.answers import Answer, System, uncalibrated_answer
 from forensic_cli.imaging.loader import Picture
 from forensic_cli.imaging.operations import shape_of
-from forensic_cli.inference.engine import Engine
-from forensic_cli.inference.prediction import sigmoid, to_heatmap
-from forensic_cli.inference.predictor import Predictor
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import choose_device
-from forensic_cli.models.shipped import identify_model, locate_model
+from forensic_cli.models.engine import Engine
+from forensic_cli.models.prediction import sigmoid, to_heatmap
+from forensic_cli.models.shipped import identify_model
+from forensic_cli.pipeline.bundle import network_file
+from forensic_cli.pipeline.examination import Memory
 
 
-def open_model(model: str, device: str, network_only: bool) -> System:
-    return (BareNetwork if network_only else Pipeline)(model, device)
+def open_models(models: Sequence[str], device: str, network_only: bool) -> list[System]:
+    memory = Memory()
+    return [BareNetwork(model, device) if network_only else Pipeline(model, device, memory) for model in models]
 
 
 class Pipeline:
     """Exactly what `forensic detect` gives."""
 
-    def __init__(self, model: str, device: str) -> None:
-        self.analyzer = Analyzer(model, device)
-        self.identity = asdict(self.analyzer.model) | {"mode": "detect"}
+    def __init__(self, model: str, device: str, memory: Memory) -> None:
+        self.analyzer = Analyzer(model, device, _memory=memory)
+        self.identity = asdict(self.analyzer.model) | {"mode": "detect", "bundle_sha256": self.analyzer.bundle.sha256}
 
     def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
         result = self.analyzer.detect(picture, mark_source)
@@ -36,12 +40,12 @@ class BareNetwork:
     """One whole-picture pass, with the image head as the score. Needs no calibration."""
 
     def __init__(self, model: str, device: str) -> None:
-        path = locate_model(model)
+        path = network_file(model)
         checkpoint = load_checkpoint(path)
-        self.predictor = Predictor(checkpoint, Engine(checkpoint, choose_device(device)))
+        self.viewer, self.engine = Viewer(checkpoint), Engine(checkpoint, choose_device(device))
         self.identity = asdict(identify_model(path)) | {"mode": "network"}
 
     def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
-        prediction = self.predictor.whole_pass(picture.pixels)
+        (prediction,) = self.engine([self.viewer.whole(picture.pixels)])
         score = float(sigmoid(prediction.image_logit))
         return uncalibrated_answer(to_heatmap(prediction.logits, shape_of(picture.pixels)), score)

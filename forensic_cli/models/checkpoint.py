@@ -7,17 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from pydantic import ValidationError
 from torch import Tensor
 
 from forensic_cli.errors import CheckpointError
 from forensic_cli.models.adapters import merge_adapters
-from forensic_cli.models.config import Description, Record, first_problem
+from forensic_cli.models.config import Description, Record
+from forensic_cli.models.description import FORMAT_VERSION, KEY, parse_header
 from forensic_cli.models.networks import Network, build_network
 from forensic_cli.models.tensor_file import read_tensor_file, write_tensor_file
-
-KEY = "forensic_checkpoint"
-FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -48,15 +45,9 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 def load_checkpoint(path: Path) -> Checkpoint:
     """The network comes on the CPU, in float32 and in eval mode."""
     header, tensors = read_tensor_file(path, KEY)
-    version = header.pop("format_version", None)
-    if version != FORMAT_VERSION:
-        raise CheckpointError(f"{path} has format version {version}, and this release reads {FORMAT_VERSION}: upgrade")
-    if header.pop("weights_sha256", None) != _digest(tensors):
+    description, checksum = parse_header(path, header)
+    if checksum != _digest(tensors):
         raise CheckpointError(f"{path} is damaged: its weights do not match their checksum")
-    try:
-        description = Description.model_validate(header)
-    except ValidationError as error:
-        raise CheckpointError(f"{path} is damaged: {first_problem(error)}") from error
     with torch.device("meta"):  # no random weights, so none can outlive a failed load
         network = build_network(description.architecture)
     try:

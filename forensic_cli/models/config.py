@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
+from forensic_cli.kinds import PHOTO
+
 Encoder = Literal[
     "dinov2-small",
     "dinov2-base",
@@ -23,6 +25,7 @@ FixedEncoder = Literal["none", "dwt", "srm"]
 Fusion = Literal["hierarchical", "simple"]
 
 FORGED_RATE, INCONCLUSIVE_RATE = 0.01, 0.10  # of authentic photos
+PHOTOS_TO_ACCUSE = 100  # fewer cannot show a rate of 1%
 
 
 class Record(BaseModel):
@@ -85,10 +88,13 @@ class Thresholds(Record):
     inconclusive: float  # 10% of authentic photos score higher
     forged: float  # 1% do
 
+    @property
+    def gap(self) -> float:
+        return max(self.forged - self.inconclusive, 1e-3)
+
     def log_odds(self, score: float) -> float:
         """Zero at `forged`, with tenfold odds for a tenth of the alarms."""
-        gap = max(self.forged - self.inconclusive, 1e-3)
-        return math.log(INCONCLUSIVE_RATE / FORGED_RATE) * (score - self.forged) / gap
+        return math.log(INCONCLUSIVE_RATE / FORGED_RATE) * (score - self.forged) / self.gap
 
 
 class Calibration(Record):
@@ -98,6 +104,12 @@ class Calibration(Record):
     fused: Thresholds  # on the score that decides the verdict
     photos: int = Field(ge=1)
     pictures: int = Field(ge=1)  # the photos and their re-saved versions
+    contents: tuple[str, ...] = (PHOTO,)  # what they showed
+    bundle: str | None = None  # the hash of the bundle whose votes `fused` belongs to
+
+    @property
+    def may_accuse(self) -> bool:
+        return self.photos >= PHOTOS_TO_ACCUSE
 
 
 class Description(Record):

@@ -1,4 +1,4 @@
-"""The scout, which says what a picture shows and where things are laid over it: part of a ResNet-18 (He et al. 2016)."""
+"""The scout, which says what a picture shows and what is laid over it: part of a ResNet-18 (He et al. 2016)."""
 
 import torch
 import torch.nn.functional as F

@@ -7,7 +7,8 @@ from typing import Any, Literal
 from forensic_cli import __version__
 from forensic_cli.outputs.card import stored_card
 from forensic_cli.parallel import Done
-from forensic_cli.results import ModelIdentity, Record, error_record
+from forensic_cli.pipeline.bundle import Kit
+from forensic_cli.results import Record, error_record
 from forensic_cli.scan.inputs import Input
 from forensic_cli.scan.outputs import OutputPlan
 
@@ -16,7 +17,7 @@ from forensic_cli.scan.outputs import OutputPlan
 class Job:
     command: str  # the Analyzer method: detect or localize
     model: str  # a name or a path
-    identity: ModelIdentity
+    kit: Kit  # as that was when the scan began
     device: str
     plan: OutputPlan
     mark_source: bool = False
@@ -27,7 +28,7 @@ class Job:
     def about(self) -> dict[str, Any]:
         """The part that all its records share."""
         tool = {"version": __version__, "command": self.command, "mark_source": self.mark_source, "gps": self.gps}
-        return {"model": asdict(self.identity), "tool": tool}
+        return {"model": asdict(self.kit.model), "bundle": asdict(self.kit.identity), "tool": tool}
 
     def shown(self, record: Record) -> Record:
         """A stored position stays stored, and is shown only on request."""

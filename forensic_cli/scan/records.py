@@ -84,6 +84,7 @@ class _Record(_Part):
     score: float | None = Field(None, ge=0, le=1)
     regions: list[_Region] = []
     copies: list[_Copy] = []
+    overlays: list[Box] = Field([], exclude=True)
     evidence: dict[str, _Evidence] = {}
     provenance: _Provenance | None = None
     files: _Files = _Files()

@@ -100,8 +100,12 @@ class ResumedFile:
 
     def _require_same_scan(self, record: Record) -> None:
         model, tool = record["model"], record["tool"]
-        if model["sha256"] != self.job.identity.sha256:
+        if model["sha256"] != self.job.kit.model.sha256:
             difference = f"was made with another model ({model['name']}, {model['sha256'][:8]})"
+        elif not (bundle := record.get("bundle")):
+            difference = f"was made by release {tool['version']}, whose scores differ (`forensic report` opens it)"
+        elif bundle.get("sha256") != self.job.kit.identity.sha256:
+            difference = f"was made with another bundle ({bundle.get('name')}, {str(bundle.get('sha256'))[:8]})"
         elif (tool["command"], tool["mark_source"]) != (self.job.command, self.job.mark_source):
             difference = f"was made by `{tool['command']}{' --mark-source' * tool['mark_source']}`"
         else:

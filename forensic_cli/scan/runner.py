@@ -6,8 +6,8 @@ from forensic_cli.api import Analyzer
 from forensic_cli.errors import CheckpointError, DiskFullError, ImageError, OutputError, UsageError
 from forensic_cli.files import claim, write_atomically
 from forensic_cli.imaging.loader import Picture, load_picture
-from forensic_cli.inference.predictor import RunNetwork
 from forensic_cli.outputs.card import illustrated_card
+from forensic_cli.pipeline.examination import RunNetworks
 from forensic_cli.results import Record, Result, Verdict, result_record
 from forensic_cli.scan.inputs import STREAM, Input
 from forensic_cli.scan.job import Job, Outcome
@@ -15,9 +15,9 @@ from forensic_cli.scan.outputs import render
 
 
 class Runner:
-    def __init__(self, job: Job, shared_gpu: RunNetwork | None = None) -> None:
+    def __init__(self, job: Job, shared_gpu: RunNetworks | None = None) -> None:
         analyzer = Analyzer(job.model, job.device, _shared_gpu=shared_gpu)
-        if analyzer.model != job.identity:
+        if analyzer.bundle != job.kit.identity:
             raise CheckpointError(f"a worker's {job.model} is not the model that the scan started with")
         self.job, self.analyse = job, getattr(analyzer, job.command)
 

@@ -9,9 +9,8 @@ from itertools import chain, islice
 
 from forensic_cli.errors import DiskFullError, OutputError, UsageError
 from forensic_cli.files import check_claims, claim
-from forensic_cli.models.shipped import locate_model
 from forensic_cli.parallel import ParallelMap
-from forensic_cli.scan.batcher import Batcher
+from forensic_cli.pipeline.batcher import Batcher
 from forensic_cli.scan.destinations import Destinations, Recorder, recording
 from forensic_cli.scan.inputs import STREAM, Inputs
 from forensic_cli.scan.interrupts import ctrl_c_deferred
@@ -60,7 +59,7 @@ class Scan:
             self._all_names()  # any file there may go, so we must know that none is an input
         known = {item.name: item for item in chain(typed, self._first)}.values()
         names = [item.name for item in known] + ([self.list_file] if self.list_file else [])
-        sources = [locate_model(self.job.model), *(0 if name == STREAM else name for name in names)]
+        sources = [*self.job.kit.files, *(0 if name == STREAM else name for name in names)]
         files = to.claims(self._all_names)
         mirrored = [each for item in known if not item.problem for each in plan.mirrored_claims(item)]
         # A resume may have no need to write them, and a worker claims each that it does write.
@@ -82,7 +81,8 @@ class Scan:
         record = outcome.record
         with ctrl_c_deferred():  # so that every file has the record, or none
             recorder.add(outcome)
-            self.tally.update(filter(None, [record["verdict"], record["error"] and "failed"]))
+            outcome_name = "not judged" if record.get("judged") is False else record["verdict"]
+            self.tally.update(filter(None, [outcome_name, record["error"] and "failed"]))
             self.kept += outcome.kept
         show(replace(outcome, record=self.job.shown(record)))
         if outcome.disk_full:
@@ -95,9 +95,7 @@ class Scan:
 
             run_on_ray(ray, job, work, emit)
             return
-        analyse = ParallelMap(
-            partial(start_runner, job), job.failure, self.size, workers, Batcher(job.model, job.device)
-        )
+        analyse = ParallelMap(partial(start_runner, job), job.failure, self.size, workers, Batcher(job.kit, job.device))
         try:
             for outcome in analyse(work):
                 emit(outcome)

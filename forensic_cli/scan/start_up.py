@@ -11,12 +11,11 @@ from forensic_cli.scan.job import Job, Outcome
 
 
 def start_runner(job: Job, ask_parent: AskParent | None) -> Callable[[Input], Outcome]:
-    """A worker keeps the network to itself on a CPU, and leaves it to its parent on a GPU."""
     import_torch()
-    from forensic_cli.models.device import choose_device
+    from forensic_cli.pipeline.examination import if_on_gpu
     from forensic_cli.scan.runner import Runner
 
-    return Runner(job, ask_parent if ask_parent and choose_device(job.device).type != "cpu" else None)
+    return Runner(job, if_on_gpu(ask_parent, job.device))
 
 
 def import_torch() -> None:

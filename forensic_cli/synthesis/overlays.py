@@ -278,3 +278,4 @@ ODDS = dict.fromkeys(OVERLAYS, 1.0) | {
     "scribble": 0.6,
     "border": 0.6,
 }
+ON_PAGES = {"watermark": 3, "arrow": 1, "ring": 1, "scribble": 1, "redaction": 2, "sticker": 0.5, "mosaic": 0.5}

@@ -9,16 +9,16 @@ from forensic_cli.kinds import DOCUMENT, EDIT_KINDS, GRAPHIC, PHOTO, SCREENSHOT,
 from forensic_cli.synthesis.chance import log_uniform, pick
 from forensic_cli.synthesis.changes import CHANGES, any_change
 from forensic_cli.synthesis.figures import change_figures
-from forensic_cli.synthesis.overlays import add_overlay
+from forensic_cli.synthesis.overlays import ON_PAGES, add_overlay
 from forensic_cli.synthesis.pages.library import PageLibrary
 from forensic_cli.synthesis.processing import frame, share
 from forensic_cli.synthesis.scene import Scene
 from forensic_cli.synthesis.synthesiser import EDITS, KIND_ODDS, Sample
 
-CONTENT_ODDS = {PHOTO: 64, DOCUMENT: 13, SCREENSHOT: 13, GRAPHIC: 10}
+CONTENT_ODDS = {PHOTO: 72, DOCUMENT: 11, SCREENSHOT: 10, GRAPHIC: 7}
 # A graphic is all lettering and shapes, so nothing on it counts as laid over it. Nor does a screenshot's own text.
 OVERLAY_CHANCE = {PHOTO: 0.7, DOCUMENT: 0.5, SCREENSHOT: 0.3, GRAPHIC: 0}
-ON_PAGES = {"watermark": 3, "arrow": 1, "ring": 1, "scribble": 1, "redaction": 2, "sticker": 0.5, "mosaic": 0.5}
+ON_PHOTOS = {None: 6.0, "watermark": 3, "mosaic": 1}  # any kind, or one of the two that are hardest to see
 
 
 class SortingSamples:
@@ -36,7 +36,7 @@ class SortingSamples:
         if rng.random() < 0.3:
             pixels = any_change(rng, pixels, covered, moving=False)[0]
         if rng.random() < OVERLAY_CHANCE[content]:
-            pixels, covered = add_overlay(rng, pixels, None if content == PHOTO else pick(rng, ON_PAGES), 1.15)
+            pixels, covered = add_overlay(rng, pixels, pick(rng, ON_PHOTOS if content == PHOTO else ON_PAGES), 1.15)
         # A little wider than the ink, so that thin strokes count and a word is one piece.
         return Sample(
             share(rng, pixels, self.shape), resize_mask(grow(covered, round(side / 130)), self.shape), UNKNOWN, content

@@ -10,14 +10,15 @@ from typing import Any
 import torch
 
 from forensic_cli.errors import TrainingError, UsageError
-from forensic_cli.inference.calibration import fit_calibration, read_authentic
-from forensic_cli.inference.engine import Engine
-from forensic_cli.inference.predictor import Predictor
 from forensic_cli.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from forensic_cli.models.config import Description, Preprocessing
 from forensic_cli.models.device import mixed_precision
 from forensic_cli.models.scout import Scout
+from forensic_cli.pipeline.bundle import default_kit
+from forensic_cli.pipeline.fitting.calibration import fit_calibration, observe_authentic
+from forensic_cli.pipeline.fitting.looking import Looking
 from forensic_cli.progress import Track, untracked
+from forensic_cli.synthesis.photos import Photo
 from forensic_cli.training.batches import Batch, Source, stream, to_batch
 from forensic_cli.training.learner import Learner
 from forensic_cli.training.losses import kind_loss
@@ -157,7 +158,7 @@ class Training:
         if not photos:
             log.warning("%s is not calibrated: run `forensic calibrate` on it before `forensic detect`", self.out)
             return
-        checkpoint = load_checkpoint(self.out)  # as stored, in half precision
-        predictor = Predictor(checkpoint, Engine(checkpoint, self.processes.device))
-        readings = read_authentic(predictor, self.track(photos, "Calibrating", len(photos)))
-        save_checkpoint(self.out, checkpoint.describing(calibration=fit_calibration(readings)))
+        # The file is used, since its weights are in half precision.
+        looking = Looking([Photo(path) for path in photos], 0, self.processes.device.type, workers=0, track=self.track)
+        calibration = fit_calibration(default_kit(), self.out, observe_authentic(self.out, looking))
+        save_checkpoint(self.out, load_checkpoint(self.out).describing(calibration=calibration))

@@ -37,6 +37,7 @@ def d_net_loss(output: Output, batch: Batch, dice_weight: float = 0, edited_weig
 
 def scout_loss(output: Output, batch: Batch) -> Terms:
     overlay = 4 * _bce(output.mask, batch.masks, 1 + batch.masks) + batch.forged * _dice(output.mask, batch.masks)
+    overlay += 0.15 * _bce(output.image, batch.forged)  # a false speck costs little by its area
     content = F.cross_entropy(output.kind.flatten(1), batch.contents, reduction="none", label_smoothing=0.03)
     return {"loss": overlay + 0.4 * content, "overlay": overlay, "content": content}
 

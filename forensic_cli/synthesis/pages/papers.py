@@ -94,9 +94,9 @@ def _card(rng: np.random.Generator, photo: AnyPhoto) -> np.ndarray:
     height, size, accent = int(width * 0.63), width / rng.uniform(24, 38), any_colour(rng)
     canvas = Canvas.blank((height, width), 255 - rng.uniform(0, 0.25) * (255 - accent))
     if rng.random() < 0.4:
-        x = np.linspace(0, width, 120)
-        wave = size * np.sin(x / size / rng.uniform(0.7, 3))
-        canvas.stroke([np.column_stack([x, y + wave]) for y in np.arange(0, height, size / 2)], 1, accent, 0.25)
+        along = np.linspace(0, width, 120)
+        wave = size * np.sin(along / size / rng.uniform(0.7, 3))
+        canvas.stroke([np.column_stack([along, y + wave]) for y in np.arange(0, height, size / 2)], 1, accent, 0.25)
     if rng.random() < 0.5:
         canvas.box(0, 0, (2.6 * size, width), accent, opacity=rng.uniform(0.3, 1))
     canvas.stamp(text_ink(any_phrase(rng, 3).upper(), any_font(rng, 1.3 * size)), size, size / 2, accent / 4)

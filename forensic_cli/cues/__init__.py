@@ -1,1 +1,0 @@
-"""Classical detectors, independent of the network."""

@@ -1,0 +1,126 @@
+"""Pairs of places that look alike: by SIFT for any turn, scale or mirroring, and by hashed grain for smooth regions."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from forensic_cli.imaging.operations import blur
+
+NEAREST = 12  # pixels; closer places resemble each other anyway
+MOST_KEYPOINTS, MOST_SPOTS = 2000, 60_000
+MOST_KEYPOINT_MATCHES, MOST_SPOT_MATCHES = 1500, 60_000  # a regular pattern matches itself without end
+DISTINCT, IDENTICAL = 0.8, 0.2  # a match's distance against the third best's, or by itself
+SPOT_GRID = np.arange(-6, 7, 3)
+HASH_TABLES = 5
+SPOT_LIKENESS = 0.8
+
+
+class Matches(NamedTuple):
+    """Places are complex numbers x + iy. Near `here`, a step z corresponds to `turn`·z, or `turn`·z̄ if mirrored."""
+
+    here: np.ndarray
+    there: np.ndarray
+    turn: np.ndarray
+    mirrored: np.ndarray
+    weight: np.ndarray  # a copy's matches are closer than those of a repeating pattern, which are more
+
+    def select(self, chosen: np.ndarray) -> "Matches":
+        return Matches(*(values[chosen] for values in self))
+
+    def outside(self, mask: np.ndarray) -> "Matches":
+        """Without those that have both ends in `mask`."""
+        here, there = (mask[end.imag.astype(int), end.real.astype(int)] for end in (self.here, self.there))
+        return self.select(~(here & there))
+
+    def closest(self, most: int) -> "Matches":
+        return self if len(self.weight) <= most else self.select(np.argsort(-self.weight, kind="stable")[:most])
+
+    def both_ways(self) -> "Matches":
+        turn = 1 / np.where(self.mirrored, self.turn.conj(), self.turn)
+        back = self._replace(here=self.there, there=self.here, turn=turn)
+        both = Matches(*map(np.concatenate, zip(self, back, strict=True)))
+        ends = np.rint(np.stack([both.here.real, both.here.imag, both.there.real, both.there.imag], 1) / 2)
+        return both.select(np.unique(ends.astype(np.int64) @ 4096 ** np.arange(4), return_index=True)[1])
+
+
+NO_MATCHES = Matches(*(np.zeros(0, kind) for kind in (complex, complex, complex, bool, float)))
+
+
+def keypoint_matches(grey: np.ndarray) -> Matches:
+    """After Amerini et al. 2011. A mirrored keypoint's descriptor is a permutation of its own, so it costs nothing."""
+    sift = cv2.SIFT_create(MOST_KEYPOINTS, contrastThreshold=0.008, enable_precise_upscale=True)
+    keypoints, descriptors = sift.detectAndCompute(grey, None)
+    if len(keypoints) < 4:
+        return NO_MATCHES
+    kept = _thinned(len(keypoints), MOST_KEYPOINTS)  # SIFT keeps every keypoint that ties with its last
+    keypoints, descriptors, count = [keypoints[index] for index in kept], descriptors[kept], len(kept)
+    places = np.array([complex(*point.pt) for point in keypoints])
+    frames = np.array([point.size for point in keypoints]) * np.exp(1j * np.radians([p.angle for p in keypoints]))
+    roots = np.sqrt(descriptors / (descriptors.sum(1, keepdims=True) + 1e-6))
+    reflected = roots.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8)].reshape(-1, 128)
+    likeness = roots @ np.concatenate([roots, reflected]).T
+    x, y = places.real.astype(np.float32), places.imag.astype(np.float32)
+    near = np.nonzero((np.abs(x[:, None] - x) < NEAREST) & (np.abs(y[:, None] - y) < NEAREST))
+    likeness[near] = likeness[near[0], near[1] + count] = 0
+
+    own, best, distances = np.arange(count), [], []
+    for _ in range(3):
+        best.append(likeness.argmax(1))
+        distances.append(np.sqrt(np.maximum(2 - 2 * likeness[own, best[-1]], 0)))
+        likeness[own, best[-1]] = 0
+    rank, first = np.nonzero(np.array(distances[:2]) < np.maximum(DISTINCT * distances[2], IDENTICAL))
+    mirrored, second = np.divmod(np.array(best)[rank, first], count)
+    turn = frames[second] / np.where(mirrored, frames[first].conj(), frames[first])
+    matches = Matches(
+        places[first], places[second], turn, mirrored > 0, 1 / (np.array(distances)[rank, first] ** 2 + 0.005)
+    )
+    return matches.select(np.abs(np.log(np.abs(turn))) < np.log(3)).closest(MOST_KEYPOINT_MATCHES).both_ways()
+
+
+def spot_matches(grey: np.ndarray) -> Matches:
+    """Shifts only. Every faint spot is hashed by the signs around it, so the cost is that of a sort."""
+    levels = grey.astype(np.float32)
+    band = blur(levels, 1) - blur(levels, 2.5)
+    rows, columns = (places[_thinned(len(places), MOST_SPOTS)] for places in _spots(band))
+    if len(rows) < 4:
+        return NO_MATCHES
+    patches = band[rows[:, None, None] + SPOT_GRID[:, None], columns[:, None, None] + SPOT_GRID].reshape(len(rows), -1)
+    patches = np.delete(patches, patches.shape[1] // 2, 1)  # the middle is a peak in all of them
+    patches /= np.linalg.norm(patches, axis=1, keepdims=True) + 1e-6
+    bits = min(int(np.log2(len(rows))) + 1, patches.shape[1])
+    rng = np.random.default_rng(0)
+    pairs, likenesses = [], []
+    for _ in range(HASH_TABLES):
+        order = np.argsort((patches[:, rng.permutation(patches.shape[1])[:bits]] > 0) @ (1 << np.arange(bits)))
+        ordered = patches[order]
+        for step in (1, 2, 3):
+            likeness = np.einsum("ij,ij->i", ordered[:-step], ordered[step:])
+            alike = likeness > SPOT_LIKENESS
+            pairs.append(np.stack([order[:-step][alike], order[step:][alike]]))
+            likenesses.append(likeness[alike])
+    here, there = (columns + 1j * rows)[np.concatenate(pairs, 1)]
+    weight = 1 / (1.01 - np.concatenate(likenesses))
+    matches = Matches(here, there, np.ones_like(here), np.zeros(len(here), bool), weight)
+    return matches.select(np.abs(here - there) > NEAREST).closest(MOST_SPOT_MATCHES).both_ways()
+
+
+def _thinned(count: int, most: int) -> np.ndarray:
+    """Indices, evenly spread."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def _spots(band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Round local extremes, however faint. They move with the pixels, so a copy has the same ones as its source."""
+    strength = np.abs(band)
+    peaks = (strength >= cv2.dilate(strength, np.ones((5, 5)))) & (strength > 0.03)
+    margin = SPOT_GRID[-1]
+    rows, columns = (indices + margin for indices in np.nonzero(peaks[margin:-margin, margin:-margin]))
+
+    def at(down: int, right: int) -> np.ndarray:
+        return band[rows + down, columns + right]
+
+    xx, yy = at(0, 2) + at(0, -2) - 2 * at(0, 0), at(2, 0) + at(-2, 0) - 2 * at(0, 0)
+    xy = (at(2, 2) + at(-2, -2) - at(2, -2) - at(-2, 2)) / 4
+    round_ = xx * yy - xy**2 > 0.08 * (xx + yy) ** 2  # a ridge matches all along itself
+    return rows[round_], columns[round_]

@@ -1,0 +1,77 @@
+"""Every pair of matching regions in a picture, with its measurements."""
+
+import math
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import cv2
+import numpy as np
+
+from forensic_cli.detectors.copy_move.alignment import apply, cut
+from forensic_cli.detectors.copy_move.extent import Pair, find_extent
+from forensic_cli.detectors.copy_move.likeness import measure_likeness
+from forensic_cli.detectors.copy_move.matches import keypoint_matches, spot_matches
+from forensic_cli.detectors.copy_move.proposals import Proposal, propose
+from forensic_cli.detectors.copy_move.seams import measure_seams
+from forensic_cli.detectors.interface import Subject
+from forensic_cli.imaging.operations import Shape, resize, scaled_shape, shape_of
+from forensic_cli.kinds import DOCUMENT, GRAPHIC, SCREENSHOT
+
+WORKING_PIXELS, KEYPOINT_PIXELS = 1_200_000, 600_000
+MOST_PROPOSALS = 8  # of each kind
+EFFORT = 1.5  # searching stops once the regions tried add up to so many pictures
+
+
+@dataclass(frozen=True)
+class Candidate:
+    first: Pair
+    second: Pair  # the same, seen from the other region
+    shape: Shape  # of the shrunk picture in which both lie
+    likeness: dict[str, float]
+    seams: dict[str, float]  # each changes its sign if the regions change places
+
+    def drawn(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.first.drawn(self.shape), self.second.drawn(self.shape)
+
+
+def find_candidates(subject: Subject) -> list[Candidate]:
+    pixels = _within(subject.picture.pixels, WORKING_PIXELS)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    small = _within(grey, KEYPOINT_PIXELS)
+    overlaid = subject.overlaid(shape_of(grey))
+    turned = propose(
+        keypoint_matches(small).outside(subject.overlaid(shape_of(small))), rigid=False, most=MOST_PROPOSALS
+    )
+    shifted = propose(spot_matches(grey).outside(overlaid), rigid=True, most=MOST_PROPOSALS)
+    turned = (proposal.scaled(grey.shape[1] / small.shape[1]) for proposal in turned)
+    candidates: list[Candidate] = []
+    for proposal in filter(None, chain.from_iterable(zip_longest(turned, shifted))):
+        if sum(found.first.mask.size for found in candidates) > EFFORT * grey.size:
+            break
+        if any(_explains(pair, proposal) for found in candidates for pair in (found.first, found.second)):
+            continue
+        first = find_extent(pixels, grey, proposal)
+        if first and (second := first.reversed(grey.shape)).mask.any():
+            # The smaller region holds the detail that both have, whichever was made from which.
+            smaller = first if abs(np.linalg.det(first.move[:, :2])) >= 1 else second
+            likeness = measure_likeness(pixels, grey, smaller) | {
+                "overlaid": min(cut(overlaid, pair.box)[pair.mask].mean() for pair in (first, second)),
+                "on_document": subject.content == DOCUMENT,
+                "drawn": subject.content in (SCREENSHOT, GRAPHIC),
+            }
+            candidates.append(Candidate(first, second, shape_of(grey), likeness, measure_seams(pixels, first, second)))
+    return candidates
+
+
+def _within(picture: np.ndarray, pixels: int) -> np.ndarray:
+    shape = shape_of(picture)
+    return resize(picture, scaled_shape(shape, min(1, math.sqrt(pixels / math.prod(shape)))))
+
+
+def _explains(pair: Pair, proposal: Proposal) -> bool:
+    if np.abs(apply(pair.move, proposal.points) - apply(proposal.move, proposal.points)).max(1).mean() > 3:
+        return False
+    columns, rows = (proposal.points - pair.box[:2]).astype(int).T
+    height, width = pair.mask.shape
+    within = (rows >= 0) & (rows < height) & (columns >= 0) & (columns < width)
+    return bool(pair.mask[rows[within], columns[within]].sum() >= len(rows) / 3)

@@ -1,0 +1,64 @@
+"""From what the detectors saw to a verdict, a map and evidence that agree with each other."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from forensic_cli.detectors.interface import NETWORK, Detector, Subject
+from forensic_cli.imaging.operations import shape_of
+from forensic_cli.pipeline.bundle import Bundle
+from forensic_cli.pipeline.examination import Examination, traces_in
+from forensic_cli.pipeline.marking import Marking, mark
+from forensic_cli.pipeline.votes import cast_votes, coarse, fuse, judge, means_within, sketch_traces, take_readings
+from forensic_cli.results import Evidence, Finding, Verdict
+
+WITHIN = math.log(10)  # a vote with under a tenth of the best one's odds hardly bears on the verdict
+BORNE_OUT = 0.6  # the share of its own region that must be marked
+
+
+class Conclusion(NamedTuple):
+    verdict: Verdict
+    score: float
+    marking: Marking
+    evidence: dict[str, Evidence]
+
+
+def conclude(
+    bundle: Bundle, detectors: Mapping[str, Detector], subject: Subject, examination: Examination, mark_source: bool
+) -> Conclusion:
+    """Something is found exactly when the verdict is not `no-evidence`, and what is found is marked."""
+    traces, bar = traces_in(examination), bundle.bars[subject.content]
+    sketches = sketch_traces(traces)
+    votes = cast_votes(bundle, subject.content, take_readings(sketches))
+    verdict, score = judge(bar, fuse(votes))
+    best = max(votes.values(), default=0)
+    # The map says where an edit would be, so the best vote is marked even when it is too weak to be found.
+    least = min(best, bar.forged, max(bar.inconclusive, best - WITHIN))
+    carrying = [name for name, vote in votes.items() if vote >= least] or [NETWORK]
+    suspect = verdict is not Verdict.NO_EVIDENCE
+    marking = mark(traces, carrying, bundle.direction, shape_of(subject.picture.pixels), mark_source, suspect)
+    found = set(carrying) if suspect else set()
+    if suspect:  # the others may only bear out what those marked
+        marked = coarse([marking.logits > 0])[0] / np.float32(255)
+        weak = (name for name in sketches if votes.get(name, math.inf) > bar.inconclusive)
+        found |= {name for name in weak if means_within(marked, sketches[name].parts).max(initial=0) > BORNE_OUT}
+
+    def evidence(name: str) -> Evidence:
+        detector, outcome = detectors[name], examination[name]
+        if isinstance(outcome, Evidence):
+            return replace(outcome, title=detector.title)
+        strong, weak, nothing = detector.sentences
+        is_strong = verdict is Verdict.FORGED and votes.get(name, -math.inf) > bar.forged
+        return Evidence(
+            Finding.FOUND if name in found else Finding.NOT_FOUND,
+            nothing if name not in found else strong if is_strong else weak,
+            title=detector.title,
+            strength=None if outcome.strength is None else round(float(outcome.strength), 3),
+            vote=round(votes[name], 3) if name in votes else None,
+        )
+
+    marking = marking._replace(copies=marking.copies if suspect else [])
+    return Conclusion(verdict, score, marking, {name: evidence(name) for name in examination})

@@ -1,0 +1,1 @@
+"""Making a bundle, or calibrating a checkpoint, from pictures whose truth is known."""

@@ -1,0 +1,49 @@
+"""The first look at a picture: what it shows, and what is laid over it."""
+
+from functools import cached_property
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from forensic_cli.detectors.interface import Subject
+from forensic_cli.errors import CheckpointError
+from forensic_cli.imaging.loader import Picture
+from forensic_cli.imaging.operations import grow, resize
+from forensic_cli.kinds import CONTENTS, GRAPHIC
+from forensic_cli.models.checkpoint import load_checkpoint
+from forensic_cli.models.device import choose_device
+from forensic_cli.models.engine import Engine
+from forensic_cli.models.prediction import Prediction
+from forensic_cli.models.scout import Scout
+
+# Logits. An overlay is taken to reach as far as FAINT, if part of it is CLEAR.
+CLEAR, FAINT = 1.0, -1.0
+FEWEST_CLEAR = 30  # pixels of the view
+
+
+class Scouting:
+    """With the steps of a detector, so that its network is batched as theirs are."""
+
+    def __init__(self, path: Path, device: str) -> None:
+        self.checkpoint, self.device = load_checkpoint(path), device
+        if not isinstance(self.checkpoint.network, Scout):
+            raise CheckpointError(f"{path} is not a scout: train one with --arch scout")
+
+    @cached_property
+    def engine(self) -> Engine:
+        return Engine(self.checkpoint, choose_device(self.device))
+
+    def prepare(self, picture: Picture) -> list[np.ndarray]:
+        side = self.checkpoint.description.preprocessing.view_side
+        return [resize(picture.pixels, (side, side))]
+
+    def run(self, views: list[np.ndarray]) -> list[Prediction]:
+        return self.engine(views)
+
+    def finish(self, picture: Picture, answers: list[Prediction]) -> Subject:
+        logits, contents, _ = answers[0]
+        content = CONTENTS[int(contents.argmax())]
+        count, labels = cv2.connectedComponents((logits > FAINT).view(np.uint8))
+        clear = np.bincount(labels[logits > CLEAR], minlength=count) >= FEWEST_CLEAR
+        return Subject(picture, content) if content == GRAPHIC else Subject(picture, content, grow(clear[labels], 2))

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Fits the bundles in weights/ to the networks there. Run it from a checkout that is installed with pip install -e.
+#
+# usage: recipes/bundles.sh TRAINING_PHOTOS TRAINING_PAGES CALIBRATION_PHOTOS CALIBRATION_PAGES CACHE
+set -euo pipefail
+[ $# = 5 ] || { sed -n 's/^# usage/usage/p' "$0" >&2; exit 2; }
+weights=$(dirname "$0")/../weights
+fit=(forensic fit --study-photos "$1" --photos "$3" --pages "$4" --cache "$5" --scout "$weights/scout.safetensors")
+
+"${fit[@]}" --study-pages "$2" --model cue-net --out "$weights/cue-net.bundle.json"
+# The others take the matcher's classifier from the default bundle, and all but the network's readings from the cache.
+for model in cue-net-fast d-net; do
+  rm -f "$weights/$model.bundle.json"
+  "${fit[@]}" --study-count 0 --model "$model" --out "$weights/$model.bundle.json"
+done
