@@ -18,7 +18,8 @@ from forensic_cli.synthesis.synthesiser import EDITS, KIND_ODDS, Sample
 CONTENT_ODDS = {PHOTO: 72, DOCUMENT: 11, SCREENSHOT: 10, GRAPHIC: 7}
 # A graphic is all lettering and shapes, so nothing on it counts as laid over it. Nor does a screenshot's own text.
 OVERLAY_CHANCE = {PHOTO: 0.7, DOCUMENT: 0.5, SCREENSHOT: 0.3, GRAPHIC: 0}
-ON_PHOTOS = {None: 6.0, "watermark": 3, "mosaic": 1}  # any kind, or one of the two that are hardest to see
+# Any kind, or one of the two that are hardest to see.
+ON_PHOTOS: dict[str | None, float] = {None: 6, "watermark": 3, "mosaic": 1}
 
 
 class SortingSamples:
@@ -36,7 +37,8 @@ class SortingSamples:
         if rng.random() < 0.3:
             pixels = any_change(rng, pixels, covered, moving=False)[0]
         if rng.random() < OVERLAY_CHANCE[content]:
-            pixels, covered = add_overlay(rng, pixels, pick(rng, ON_PHOTOS if content == PHOTO else ON_PAGES), 1.15)
+            kind = pick(rng, ON_PHOTOS) if content == PHOTO else pick(rng, ON_PAGES)
+            pixels, covered = add_overlay(rng, pixels, kind, 1.15)
         # A little wider than the ink, so that thin strokes count and a word is one piece.
         return Sample(
             share(rng, pixels, self.shape), resize_mask(grow(covered, round(side / 130)), self.shape), UNKNOWN, content
