@@ -11,15 +11,17 @@ from forensic_cli.synthesis.changes import CHANGES, any_change
 from forensic_cli.synthesis.figures import change_figures
 from forensic_cli.synthesis.overlays import ON_PAGES, add_overlay
 from forensic_cli.synthesis.pages.library import PageLibrary
+from forensic_cli.synthesis.patterns import prints
 from forensic_cli.synthesis.processing import frame, share
 from forensic_cli.synthesis.scene import Scene
 from forensic_cli.synthesis.synthesiser import EDITS, KIND_ODDS, Sample
 
-CONTENT_ODDS = {PHOTO: 72, DOCUMENT: 11, SCREENSHOT: 10, GRAPHIC: 7}
+CONTENT_ODDS = {PHOTO: 79, DOCUMENT: 8, SCREENSHOT: 8, GRAPHIC: 5}
 # A graphic is all lettering and shapes, so nothing on it counts as laid over it. Nor does a screenshot's own text.
 OVERLAY_CHANCE = {PHOTO: 0.7, DOCUMENT: 0.5, SCREENSHOT: 0.3, GRAPHIC: 0}
-# Any kind, or one of the two that are hardest to see.
-ON_PHOTOS: dict[str | None, float] = {None: 6, "watermark": 3, "mosaic": 1}
+# Any kind, or one of those that are hardest to see.
+ON_PHOTOS: dict[str | None, float] = {None: 4.5, "watermark": 3, "mosaic": 1.5, "scribble": 1.5}
+PRINTED_SHARE = 0.07  # of the photos: signs and packets, which are neither graphics nor overlays
 
 
 class SortingSamples:
@@ -31,14 +33,16 @@ class SortingSamples:
     def __getitem__(self, index: int) -> Sample:
         rng = np.random.default_rng([self.seed, index])
         content = pick(rng, CONTENT_ODDS)
-        side = self.shape[0] * log_uniform(rng, 0.8, 1.5)
+        side = self.shape[0] * log_uniform(rng, 0.85, 1.4)
         pixels = self._photo(rng, side) if content == PHOTO else self._page(rng, content, 1.3 * side)
         covered = np.zeros(shape_of(pixels), bool)
         if rng.random() < 0.3:
             pixels = any_change(rng, pixels, covered, moving=False)[0]
         if rng.random() < OVERLAY_CHANCE[content]:
-            kind = pick(rng, ON_PHOTOS) if content == PHOTO else pick(rng, ON_PAGES)
-            pixels, covered = add_overlay(rng, pixels, kind, 1.15)
+            for _ in range(pick(rng, {1: 1, 2: content == PHOTO})):
+                kind = pick(rng, ON_PHOTOS) if content == PHOTO else pick(rng, ON_PAGES)
+                pixels, more = add_overlay(rng, pixels, kind, 1.05)
+                covered |= more
         # A little wider than the ink, so that thin strokes count and a word is one piece.
         return Sample(
             share(rng, pixels, self.shape), resize_mask(grow(covered, round(side / 130)), self.shape), UNKNOWN, content
@@ -47,6 +51,8 @@ class SortingSamples:
     def _photo(self, rng: np.random.Generator, side: float) -> np.ndarray:
         stretch, library = math.sqrt(log_uniform(rng, 0.55, 1.6)), self.pages.photos
         photo, pixels = library.any_photo(rng)
+        if rng.random() < PRINTED_SHARE:
+            pixels = prints(rng, library)
         view = frame(rng, pixels, (round(side * stretch), round(side / stretch)))[0]
         if rng.random() < 0.35 and len(library.photos) > 1:
             return EDITS[pick(rng, KIND_ODDS)](rng, Scene(photo, view, None, None), library)[0]
