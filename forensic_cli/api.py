@@ -1,11 +1,13 @@
 """The Python interface: load a model once, analyse many pictures."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from forensic_cli.detectors.declared_ai import with_declaration
 from forensic_cli.detectors.interface import NETWORK
 from forensic_cli.errors import ImageError
 from forensic_cli.imaging.content import why_unjudgeable
@@ -19,6 +21,7 @@ from forensic_cli.pipeline.examination import Examiner, Memory, RunNetworks, tra
 from forensic_cli.pipeline.padding import pad_result
 from forensic_cli.pipeline.regions import find_regions, overlay_boxes, suspect_mask
 from forensic_cli.provenance.reader import read_provenance
+from forensic_cli.provenance.trust import PemFile, Trust, open_trust
 from forensic_cli.results import MARKED, Evidence, Finding, Provenance, Result, Verdict
 
 # A path, a file's bytes, or an H×W×3 uint8 RGB array.
@@ -26,16 +29,21 @@ ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Picture
 
 
 class Analyzer:
-    """`model` is a shipped model's name, a bundle or a checkpoint; `device` is auto, cpu, cuda or mps."""
+    """`model` is a shipped model's name, a bundle or a checkpoint; `device` is auto, cpu, cuda or mps.
+
+    `trust_list` is one or more PEM files, whose certificates vouch for Content Credentials as C2PA's own lists do.
+    """
 
     def __init__(
         self,
         model: str | Path = DEFAULT_MODEL,
         device: str = "auto",
         *,
+        trust_list: PemFile | Iterable[PemFile] | Trust | None = None,
         _shared_gpu: RunNetworks | None = None,
         _memory: Memory | None = None,
     ) -> None:
+        self._trust = trust_list if isinstance(trust_list, Trust) else open_trust(trust_list)
         self._kit = open_kit(model)
         self.model, self.bundle = self._kit.model, self._kit.identity
         self._examiner = Examiner(self._kit, device, _shared_gpu)
@@ -53,7 +61,9 @@ class Analyzer:
         return self._analyse(_as_picture(image), mark_source, gps, follow_verdict=False)
 
     def _analyse(self, picture: Picture, mark_source: bool, gps: bool, follow_verdict: bool) -> Result:
-        result = self._judge(picture.intact_part(), read_provenance(picture, gps), mark_source, follow_verdict)
+        provenance = read_provenance(picture, gps, self._trust)
+        result = self._judge(picture.intact_part(), provenance, mark_source, follow_verdict)
+        result = with_declaration(result, bool(picture.content), follow_verdict)
         return pad_result(result, picture.intact, shape_of(picture.pixels)) if picture.intact else result
 
     def _judge(self, picture: Picture, provenance: Provenance, mark_source: bool, follow_verdict: bool) -> Result:

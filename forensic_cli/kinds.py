@@ -4,6 +4,7 @@ AUTHENTIC = "authentic"
 SPLICE = "splice"
 COPY_MOVE = "copy-move"
 INPAINT = "inpaint"
+GENERATED = "generated"
 MULTI = "multi"  # several kinds in one picture
 UNKNOWN = "unknown"
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:  # `--help` imports this module
 
 SCHEMA = 1
 MARKED = 128  # the heatmap level from which a pixel's probability is at least 0.5
+DECLARED_AI = "declared-ai"  # the one key of `evidence` that no bundle lists
 
 Record = dict[str, Any]  # of one file, as JSON holds it
 Box = tuple[int, int, int, int]  # left, top, right, bottom; right and bottom are exclusive
@@ -36,10 +37,26 @@ class ThumbnailStatus(StrEnum):
 
 class CredentialStatus(StrEnum):
     NONE = "none"
+    TRUSTED = "trusted"
     VALID_UNTRUSTED = "valid-untrusted"
+    EXPIRED = "expired"
+    ALTERED = "altered"
     INVALID = "invalid"
     REMOTE = "remote"
     UNREADABLE = "unreadable"
+
+
+class AiUse(StrEnum):
+    """Strongest first."""
+
+    GENERATED = "generated"
+    EDITED = "edited"
+    POSSIBLE = "possible"  # the file does not say that AI made any of these pixels
+    ENHANCED = "enhanced"
+
+    @property
+    def decides(self) -> bool:
+        return self in (AiUse.GENERATED, AiUse.EDITED)
 
 
 @dataclass(frozen=True)
@@ -47,7 +64,7 @@ class Region:
     box: Box  # in upright pixels
     area: int  # pixels
     score: float  # the mean of the heatmap inside, 0..1
-    kind: str  # the likeliest of splice, copy-move and inpaint, or unknown
+    kind: str  # the likeliest of splice, copy-move and inpaint; or generated, or unknown
     found_by: list[str]  # the detectors that marked it
 
 
@@ -77,16 +94,24 @@ class Credentials:
 
 
 @dataclass(frozen=True)
+class Declaration:
+    use: AiUse
+    source: str  # where the file says so
+    tool: str | None = None
+
+
+@dataclass(frozen=True)
 class Provenance:
     camera: str | None = None
     taken: str | None = None
     modified: str | None = None
     software: list[str] = field(default_factory=list)
-    declared_ai: str | None = None
+    declared_ai: str | None = None  # the strongest declaration in words, if it decides the verdict
     thumbnail: ThumbnailStatus = ThumbnailStatus.NONE
     c2pa: Credentials = Credentials(CredentialStatus.NONE)
     gps: tuple[float, float] | None = None  # degrees north and east; only on request
     metadata_damaged: bool = False
+    declarations: list[Declaration] = field(default_factory=list)  # strongest first
 
 
 @dataclass(frozen=True)
@@ -112,8 +137,8 @@ class Result:
     frame: int  # the frame analysed, counted from 1
     frames: int
     damage: str | None = None  # a sentence on what is wrong with the file; what it lacks is never marked
-    judged: bool = True  # False for a picture that is too small or too flat
-    content: str | None = None  # photo, screenshot, document or graphic; None if it was not judged
+    judged: bool = True  # False for a picture that is too small or too flat, unless its file declares AI
+    content: str | None = None  # photo, screenshot, document or graphic; None if it is too small or flat
     overlays: list[Box] = field(default_factory=list)  # watermarks, captions and the like, which are no evidence
 
     @property

@@ -2,6 +2,12 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
+from forensic_cli.imaging.loader import load_picture
+from forensic_cli.provenance.reader import read_provenance
+
+SOURCE_TYPE = "http://cv.iptc.org/newscodes/digitalsourcetype/"
+GENERATED, EDITED = SOURCE_TYPE + "trainedAlgorithmicMedia", SOURCE_TYPE + "compositeWithTrainedAlgorithmicMedia"
+
 
 def save(path, pixels, **options):
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -14,6 +20,19 @@ def located():
     exif = Image.Exif()
     exif.get_ifd(ExifTags.IFD.GPSInfo).update({1: "N", 2: (48.0, 51.0, 29.0), 3: "E", 4: (2.0, 17.0, 40.0)})
     return exif
+
+
+def xmp(attributes="", elements=""):
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmlns:dcterms="http://purl.org/dc/terms/" '
+        f'xmlns:ext="http://iptc.org/std/Iptc4xmpExt/2008-02-29/" {attributes}>{elements}'
+        "</rdf:Description></rdf:RDF></x:xmpmeta>"
+    ).encode()
+
+
+def provenance(content, **options):
+    return read_provenance(load_picture(content), **options)
 
 
 def read(path):

@@ -120,7 +120,7 @@ def test_a_detector_from_another_package_joins_by_a_refit(forensic, tmp_path, mo
         "r.html",
     )
     (record,) = outcome.records
-    assert (record["verdict"], list(record["evidence"])) == ("forged", ["network", "magenta"])
+    assert (record["verdict"], list(record["evidence"])) == ("forged", ["network", "magenta", "declared-ai"])
     assert record["evidence"]["magenta"]["summary"] == "Much is magenta."
     assert record["regions"][0]["found_by"] == ["magenta"]
     assert (read("m.png") > 0)[mask].mean() > 0.9

@@ -78,11 +78,16 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         ray: Annotated[
             str | None, Option(metavar="ADDRESS", help="Scan on this Ray cluster.", rich_help_panel=SCANS)
         ] = None,
+        trust_list: Annotated[
+            list[Path] | None,
+            Option(metavar="PEM", help="Trust these certificates for Content Credentials, beside C2PA's. Repeatable."),
+        ] = None,
         model: Model = DEFAULT_MODEL,
         device: Device = "auto",
         fail_on_forged: Annotated[bool, Option("--fail-on-forged", help="Exit with 3 if any is forged.")] = False,
     ) -> None:
         from forensic_cli.pipeline.bundle import open_kit
+        from forensic_cli.provenance.trust import open_trust
         from forensic_cli.scan.destinations import Destinations
         from forensic_cli.scan.file_list import read_names
         from forensic_cli.scan.inputs import STREAM, Inputs
@@ -99,7 +104,7 @@ def _command(name: str, summary: str) -> Callable[..., None]:
             raise UsageError("an image on stdout needs a pipe or a redirection, and cannot share it with --json")
         if STREAM in (paths or []) and (sys.stdin.isatty() or files_from == STREAM):
             raise UsageError("- reads an image from stdin: pipe one in, and nothing else")
-        job = Job(name, model, open_kit(model), device, plan, mark_source, gps)
+        job = Job(name, model, open_kit(model), device, plan, mark_source, gps, open_trust(trust_list))
 
         with ExitStack() as stack:
             listed = None if files_from is None else read_names(_open_list(files_from, stack))

@@ -5,7 +5,7 @@ from typing import Any
 from rich.text import Text
 
 from forensic_cli.provenance.wording import describe_provenance
-from forensic_cli.results import Finding
+from forensic_cli.results import DECLARED_AI, Finding
 from forensic_cli.text import printable, shown_score
 
 VERDICT_STYLES = {"forged": "bold red", "inconclusive": "yellow", "no-evidence": "bold"}
@@ -17,6 +17,8 @@ def describe_record(record: dict[str, Any], in_full: bool) -> Text:
     text = Text.assemble(
         (f"{verdict:12}", VERDICT_STYLES[verdict]), f"  {shown_score(record['score'])}  ", printable(record["path"])
     )
+    if not in_full and evidence.get(DECLARED_AI, {}).get("status") == Finding.FOUND:
+        text.append("  (the file declares AI)")
     if record["frames"] > 1:
         text.append(f"  (frame {record['frame']} of {record['frames']})")
     if record["judged"]:
@@ -52,7 +54,7 @@ def _findings(record: dict[str, Any]) -> list[str]:
     if overlays := record["overlays"]:
         places = "; ".join(map(_place, overlays[:SHOWN])) + " ..." * (len(overlays) > SHOWN)
         lines.append(f"overlay (a watermark, caption or the like, which is no evidence): {places}")
-    return [*lines, f"content: {record['content']}"]
+    return lines + [f"content: {record['content']}"] * bool(record["content"])
 
 
 def _place(box: list[int]) -> str:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Self
 
@@ -16,6 +16,7 @@ from forensic_cli.evaluation.attacks import Attack
 from forensic_cli.evaluation.contact_sheet import CELL
 from forensic_cli.evaluation.scoring import Row, score_image
 from forensic_cli.imaging.loader import describe_encoding
+from forensic_cli.imaging.metadata import Metadata
 from forensic_cli.imaging.operations import resize, resize_mask, shape_of, shrink_to
 from forensic_cli.parallel import AskParent, ParallelMap, runs_in_process
 from forensic_cli.progress import Track
@@ -111,6 +112,7 @@ def _score(systems: Sequence[System], case: Case) -> Scored | str:
         encoding = describe_encoding(example.image)
     except ImageError as error:
         return str(error)
+    picture = replace(picture, metadata=Metadata(), content=b"")  # a declaration of AI would give the answer away
     before, picture = picture.pixels, case.attack.on_picture(picture, case.seed, case.name)
     if truth is not None:
         truth = case.attack.on_mask(truth, before, case.seed, case.name, shape_of(picture.pixels))

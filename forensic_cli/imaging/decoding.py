@@ -61,7 +61,7 @@ def _decode_plainly(content: bytes, damage: str | None = None) -> Stored:
     image = open_image(content)
     frame = image.tell() + 1
     image.load()
-    metadata = read_metadata(image)
+    metadata = read_metadata(image, content)
     try:
         frames = getattr(open_image(content) if image.format == "GIF" else image, "n_frames", 1)
     except Exception:  # a GIF is counted by reading it through

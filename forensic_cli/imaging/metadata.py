@@ -6,6 +6,9 @@ from typing import Any
 
 from PIL import ExifTags, Image, TiffTags
 
+from forensic_cli.imaging.packets import xmp_packets
+from forensic_cli.imaging.stealth import hidden_text
+
 _EXIF_PREFIX = b"Exif\x00\x00"
 _NUMBERS = (TiffTags.SHORT, TiffTags.LONG, TiffTags.RATIONAL)
 
@@ -16,8 +19,9 @@ class Metadata:
     gps: dict[int, Any] = field(default_factory=dict)
     thumbnail: bytes = b""  # a JPEG
     xmp: bytes = b""
-    text: dict[str, str] = field(default_factory=dict)  # PNG's keyword chunks
+    text: dict[str, str] = field(default_factory=dict)  # PNG's keyword chunks, a comment, and text in the alpha channel
     damaged: bool = False
+    more_xmp: tuple[bytes, ...] = ()  # further packets
 
     @property
     def orientation(self) -> int:
@@ -25,10 +29,13 @@ class Metadata:
         return next((known for known in range(1, 9) if known == code), 1)
 
 
-def read_metadata(image: Image.Image) -> Metadata:
-    xmp = image.info.get("xmp") or b""
+def read_metadata(image: Image.Image, content: bytes = b"") -> Metadata:
     text = {str(key): value for key, value in image.info.items() if isinstance(value, str)}
-    block = (image.info.get("exif") or b"").removeprefix(_EXIF_PREFIX)
+    if isinstance(comment := image.info.get("comment"), bytes):
+        text["comment"] = comment.decode(errors="replace")
+    if hidden := hidden_text(image):
+        text["alpha channel"] = hidden
+    block = stored.removeprefix(_EXIF_PREFIX) if isinstance(stored := image.info.get("exif"), bytes) else b""
     tags, damaged = _survey(block)
     gps: dict[int, Any] = {}
     thumbnail = b""
@@ -42,7 +49,8 @@ def read_metadata(image: Image.Image) -> Metadata:
         thumbnail = block[start : start + length]
     except Exception:  # broken directories raise all sorts, and must not cost the picture
         damaged = True
-    return Metadata(tags, gps, thumbnail, xmp, text, damaged)
+    xmp, *more_xmp = xmp_packets(image, tags, content) or [b""]
+    return Metadata(tags, gps, thumbnail, xmp, text, damaged, tuple(more_xmp))
 
 
 def _survey(block: bytes) -> tuple[dict[int, Any], bool]:

@@ -16,7 +16,7 @@ from forensic_cli.imaging.operations import shape_of, shrink_to
 from forensic_cli.outputs import views
 from forensic_cli.provenance.thumbnail import load_thumbnail
 from forensic_cli.provenance.wording import describe_provenance
-from forensic_cli.results import Record, ThumbnailStatus, Verdict
+from forensic_cli.results import DECLARED_AI, Finding, Record, ThumbnailStatus, Verdict
 from forensic_cli.text import printable, shown_score
 
 LARGE, SMALL = (1000, 320), (360, 160)  # the longest sides of the picture and of each view
@@ -37,7 +37,10 @@ def templates() -> jinja2.Environment:
 
 def plain_card(record: Record, pictures: dict[str, Any] | None = None) -> str:
     facts = describe_provenance(record["provenance"])
-    return templates().get_template("card.html").render(record=record, pictures=pictures, facts=facts)
+    declared = record["evidence"].get(DECLARED_AI, {}).get("status") == Finding.FOUND
+    return (
+        templates().get_template("card.html").render(record=record, pictures=pictures, facts=facts, declared=declared)
+    )
 
 
 def illustrated_card(

@@ -17,7 +17,7 @@ POSITION = ("latitude", "longitude")
 # A column for each detector comes between the first and the second.
 FIRST = (*PLAIN, "marked_share", "kind")
 SECOND = (*PROVENANCE, "software", "c2pa", "model", "model_sha256")
-LAST = ("damage", "content", "judged", "bundle", "bundle_sha256")
+LAST = ("damage", "content", "judged", "bundle", "bundle_sha256", "ai_use")
 FAILED = "failed"
 
 
@@ -100,6 +100,7 @@ def _row(record: Record, columns: list[str]) -> bytes:
     if provenance := record["provenance"]:
         cells |= {key: provenance[key] for key in PROVENANCE}
         cells |= {"software": "; ".join(provenance["software"]), "c2pa": provenance["c2pa"]["status"]}
+        cells["ai_use"] = next((each["use"] for each in provenance["declarations"]), None)
         cells |= zip(POSITION, provenance["gps"] or (), strict=False)
     return _line(map(cells.get, columns))
 

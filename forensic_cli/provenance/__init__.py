@@ -1,1 +1,1 @@
-"""What a file claims about its origin. These are facts beside the verdict, and never change it."""
+"""What a file claims about its origin. Of all this, only a declaration of generative AI bears on the verdict."""

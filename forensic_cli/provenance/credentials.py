@@ -2,63 +2,80 @@
 
 import io
 import json
+import re
 from typing import Any
 
 from forensic_cli.errors import reason
 from forensic_cli.imaging.loader import Picture
-from forensic_cli.provenance.claims import ai_source, clean
-from forensic_cli.results import Credentials, CredentialStatus
+from forensic_cli.provenance.history import generator_of, manifest_declarations
+from forensic_cli.provenance.trust import SIGNERS, Trust
+from forensic_cli.provenance.values import as_dict, clean, dicts_in
+from forensic_cli.results import Credentials, CredentialStatus, Declaration
 
 # Left alone, the library visits addresses that it finds in the image, which would tell the sender who is looking.
 OFFLINE = {
     "verify": {"remote_manifest_fetch": False, "ocsp_fetch": False},
     "core": {"decode_identity_assertions": False, "allowed_network_hosts": []},
 }
-UNTRUSTED = "signingCredential.untrusted"
+TRUSTED, UNTRUSTED = "signingCredential.trusted", "signingCredential.untrusted"
+EXPIRED = {"signingCredential.expired", "claimSignature.outsideValidity"}
+CHANGED = re.compile(r"(assertion\.\w*[Hh]ash\w*|claimSignature|ingredient\.\w+)\.mismatch")
+BOUND = re.compile(r"assertion\.\w+Hash\.match")
 
 
-def read_credentials(picture: Picture, linked: bool) -> tuple[Credentials, str | None]:
+def read_credentials(picture: Picture, linked: bool, trust: Trust) -> tuple[Credentials, list[Declaration]]:
     """The credentials, and any AI use that they declare. `linked`: the XMP points to credentials."""
-    if b"c2pa" not in picture.content and not linked:  # the label of their box; most files are spared the import
-        return Credentials(CredentialStatus.NONE), None
+    if not linked and b"jumdc2pa" not in picture.content:  # the start of their box; most files are spared the import
+        return Credentials(CredentialStatus.NONE), []
     import c2pa
 
     try:
-        with (
-            c2pa.Context.from_dict(OFFLINE) as context,
-            c2pa.Reader(str(picture.format).lower(), io.BytesIO(picture.content), context=context) as reader,
-        ):
-            store = json.loads(reader.json())
+        store = _read_store(picture, trust.settings(time_stamps=False))
+        status, problems = judge_results(as_dict(store.get("validation_results")))
+        if EXPIRED.intersection(problems):  # a trusted time stamp may show that it was signed in time
+            store = _read_store(picture, trust.settings(time_stamps=True))
+            results = as_dict(store.get("validation_results"))
+            status, problems = judge_results(results, may_trust=results.get("trustListUri") in (SIGNERS, None))
     except (c2pa.C2paError.ManifestNotFound, c2pa.C2paError.NotSupported):
-        return Credentials(CredentialStatus.NONE), None
-    except c2pa.C2paError as error:
+        return Credentials(CredentialStatus.NONE), []
+    except (c2pa.C2paError, ValueError, RecursionError) as error:
         if "remote" in str(error).casefold():
-            return Credentials(CredentialStatus.REMOTE), None
-        return Credentials(CredentialStatus.UNREADABLE, problems=[clean(reason(error))]), None
+            return Credentials(CredentialStatus.REMOTE), []
+        return Credentials(CredentialStatus.UNREADABLE, problems=[clean(reason(error))]), []
 
-    manifests = store.get("manifests", {})
-    active = manifests.get(store.get("active_manifest"), {})
-    valid = store.get("validation_state") in ("Valid", "Trusted")  # no trust list ships, so no signer is vouched for
-    status = CredentialStatus.VALID_UNTRUSTED if valid else CredentialStatus.INVALID
-    generator = active.get("claim_generator") or (active.get("claim_generator_info") or [{}])[0].get("name")
-    credentials = Credentials(
-        status,
-        signer=clean(active.get("signature_info", {}).get("issuer")) or None,
-        generator=clean(generator) or None,
-        problems=sorted({clean(entry["code"]) for entry in store.get("validation_status", [])} - {UNTRUSTED}),
-    )
-    sources = _ai_sources([active, *manifests.values()])
-    return credentials, f"C2PA ({status}): {sources[0]}" if sources else None
+    active = as_dict(as_dict(store.get("manifests")).get(store.get("active_manifest")))
+    signer = clean(as_dict(active.get("signature_info")).get("issuer")) or None
+    credentials = Credentials(status, signer, generator_of(active), problems)
+    return credentials, list(manifest_declarations(store, f"C2PA ({status})"))
 
 
-def _ai_sources(manifests: list[dict[str, Any]]) -> list[str]:
-    """In the file's own actions, then in those of what it was made from."""
-    actions = [
-        action
-        for manifest in manifests
-        for assertion in manifest.get("assertions", [])
-        if assertion["label"].startswith("c2pa.actions") and isinstance(assertion["data"], dict)
-        for action in assertion["data"].get("actions") or []
-        if isinstance(action, dict)
-    ]
-    return list(filter(None, (ai_source(clean(action.get("digitalSourceType"))) for action in actions)))
+def judge_results(results: dict[str, Any], may_trust: bool = True) -> tuple[CredentialStatus, list[str]]:
+    """The status and its problems. The library itself calls an old certificate and a changed file alike `Invalid`."""
+    active = as_dict(results.get("activeManifest"))
+    passed, failed = _codes(active, "success"), _codes(active, "failure") - {UNTRUSTED}
+    for ingredient in dicts_in(results.get("ingredientDeltas")):  # an old original does not age what is made of it
+        failed |= _codes(as_dict(ingredient.get("validationDeltas")), "failure") - {UNTRUSTED, *EXPIRED}
+    unchanged = "claimSignature.validated" in passed and any(map(BOUND.fullmatch, passed))
+    if any(map(CHANGED.fullmatch, failed)):
+        status = CredentialStatus.ALTERED
+    elif failed - EXPIRED or not unchanged:
+        status = CredentialStatus.INVALID
+    elif failed:
+        status = CredentialStatus.EXPIRED
+    else:
+        status = CredentialStatus.TRUSTED if may_trust and TRUSTED in passed else CredentialStatus.VALID_UNTRUSTED
+    return status, sorted(failed)
+
+
+def _read_store(picture: Picture, trust: dict[str, Any]) -> dict[str, Any]:
+    import c2pa
+
+    with (
+        c2pa.Context.from_dict(OFFLINE | {"trust": trust}) as context,
+        c2pa.Reader(str(picture.format).lower(), io.BytesIO(picture.content), context=context) as reader,
+    ):
+        return json.loads(reader.json())
+
+
+def _codes(results: dict[str, Any], outcome: str) -> set[str]:
+    return {clean(entry.get("code")) for entry in dicts_in(results.get(outcome))}

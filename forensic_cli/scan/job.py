@@ -8,6 +8,7 @@ from forensic_cli import __version__
 from forensic_cli.outputs.card import stored_card
 from forensic_cli.parallel import Done
 from forensic_cli.pipeline.bundle import Kit
+from forensic_cli.provenance.trust import SHIPPED, Trust
 from forensic_cli.results import Record, error_record
 from forensic_cli.scan.inputs import Input
 from forensic_cli.scan.outputs import OutputPlan
@@ -22,12 +23,14 @@ class Job:
     plan: OutputPlan
     mark_source: bool = False
     gps: bool = False
+    trust: Trust = SHIPPED
     cards: Literal["none", "full", "compact"] = "none"  # for the report; compact ones are small unless suspect
 
     @property
     def about(self) -> dict[str, Any]:
         """The part that all its records share."""
         tool = {"version": __version__, "command": self.command, "mark_source": self.mark_source, "gps": self.gps}
+        tool["trust_list"] = self.trust.identity
         return {"model": asdict(self.kit.model), "bundle": asdict(self.kit.identity), "tool": tool}
 
     def shown(self, record: Record) -> Record:

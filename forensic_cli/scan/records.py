@@ -60,7 +60,13 @@ class _Credentials(_Part):
     problems: list[str] = []
 
 
+class _Declaration(_Part):
+    use: str
+    source: str = "unknown"
+
+
 class _Provenance(_Part):
+    declarations: list[_Declaration] = Field([], exclude=True)
     software: list[str] = []
     thumbnail: str = "none"
     c2pa: _Credentials = _Credentials()

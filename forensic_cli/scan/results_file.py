@@ -108,6 +108,11 @@ class ResumedFile:
             difference = f"was made with another bundle ({bundle.get('name')}, {str(bundle.get('sha256'))[:8]})"
         elif (tool["command"], tool["mark_source"]) != (self.job.command, self.job.mark_source):
             difference = f"was made by `{tool['command']}{' --mark-source' * tool['mark_source']}`"
+        elif not isinstance(trust := tool.get("trust_list"), dict):
+            difference = f"was made by release {tool['version']}, which gave no verdict on declared AI"
+        elif trust.get("sha256") != self.job.trust.identity["sha256"]:
+            difference = f"was made with other trust lists (C2PA's of {trust.get('date')}, and "
+            difference += f"{trust.get('added')} certificates from --trust-list)"
         else:
             return
         raise UsageError(f"cannot resume {self.path}: it {difference}; choose another --output")

@@ -16,7 +16,7 @@ from forensic_cli.scan.outputs import render
 
 class Runner:
     def __init__(self, job: Job, shared_gpu: RunNetworks | None = None) -> None:
-        analyzer = Analyzer(job.model, job.device, _shared_gpu=shared_gpu)
+        analyzer = Analyzer(job.model, job.device, trust_list=job.trust, _shared_gpu=shared_gpu)
         if analyzer.bundle != job.kit.identity:
             raise CheckpointError(f"a worker's {job.model} is not the model that the scan started with")
         self.job, self.analyse = job, getattr(analyzer, job.command)

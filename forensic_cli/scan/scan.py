@@ -59,7 +59,7 @@ class Scan:
             self._all_names()  # any file there may go, so we must know that none is an input
         known = {item.name: item for item in chain(typed, self._first)}.values()
         names = [item.name for item in known] + ([self.list_file] if self.list_file else [])
-        sources = [*self.job.kit.files, *(0 if name == STREAM else name for name in names)]
+        sources = [*self.job.kit.files, *self.job.trust.files, *(0 if name == STREAM else name for name in names)]
         files = to.claims(self._all_names)
         mirrored = [each for item in known if not item.problem for each in plan.mirrored_claims(item)]
         # A resume may have no need to write them, and a worker claims each that it does write.
