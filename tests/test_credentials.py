@@ -119,6 +119,8 @@ def test_unchanged_is_said_only_of_a_file_whose_hash_was_checked():
 
     assert status("claimSignature.validated", "assertion.bmffHash.match") == "valid-untrusted"
     assert status("claimSignature.validated", "assertion.hashedURI.match") == "invalid"
+    old = "assertion.action.malformed", "signingCredential.expired"
+    assert status("claimSignature.validated", "assertion.dataHash.match", failed=old) == "expired"
     assert (
         status("claimSignature.validated", "assertion.dataHash.match", failed=["signingCredential.invalid"])
         == "invalid"
@@ -209,6 +211,16 @@ def test_a_later_action_is_an_edit_or_an_enhancement(photo, action, source, use)
 def test_a_generated_ingredient_counts_by_its_part_in_the_picture(photo, relationship, use):
     content = Signer().sign(photo, ingredient=(relationship, Signer().sign(photo, GENERATED)))
     assert [each.use for each in provenance(content).declarations] == [use]
+
+
+def test_early_forms_of_generators_credentials_are_read():
+    def uses(description):
+        created = {"label": "actions", "data": [{"action": "c2pa.created", "description": description}]}
+        wrapper = {"ingredients": [{"active_manifest": "inner", "relationship": "componentOf"}]}
+        store = {"active_manifest": "own", "manifests": {"own": wrapper, "inner": {"assertions": [created]}}}
+        return [each.use for each in manifest_declarations(store, "")]
+
+    assert (uses("Generated with AI"), uses("Not generated with AI")) == (["generated"], [])
 
 
 def test_odd_looped_and_unrelated_manifests_declare_nothing():

@@ -19,6 +19,7 @@ OFFLINE = {
 }
 TRUSTED, UNTRUSTED = "signingCredential.trusted", "signingCredential.untrusted"
 EXPIRED = {"signingCredential.expired", "claimSignature.outsideValidity"}
+ILL_FORMED = {"assertion.action.malformed", "claim.malformed"}  # as ChatGPT's of 2025 are, by today's rules
 CHANGED = re.compile(r"(assertion\.\w*[Hh]ash\w*|claimSignature|ingredient\.\w+)\.mismatch")
 BOUND = re.compile(r"assertion\.\w+Hash\.match")
 
@@ -43,7 +44,7 @@ def read_credentials(picture: Picture, linked: bool, trust: Trust) -> tuple[Cred
             return Credentials(CredentialStatus.REMOTE), []
         return Credentials(CredentialStatus.UNREADABLE, problems=[clean(reason(error))]), []
 
-    active = as_dict(as_dict(store.get("manifests")).get(store.get("active_manifest")))
+    active = as_dict(as_dict(store.get("manifests")).get(clean(store.get("active_manifest"))))
     signer = clean(as_dict(active.get("signature_info")).get("issuer")) or None
     credentials = Credentials(status, signer, generator_of(active), problems)
     return credentials, list(manifest_declarations(store, f"C2PA ({status})"))
@@ -58,10 +59,10 @@ def judge_results(results: dict[str, Any], may_trust: bool = True) -> tuple[Cred
     unchanged = "claimSignature.validated" in passed and any(map(BOUND.fullmatch, passed))
     if any(map(CHANGED.fullmatch, failed)):
         status = CredentialStatus.ALTERED
-    elif failed - EXPIRED or not unchanged:
-        status = CredentialStatus.INVALID
-    elif failed:
+    elif unchanged and failed & EXPIRED and failed <= EXPIRED | ILL_FORMED:
         status = CredentialStatus.EXPIRED
+    elif failed or not unchanged:
+        status = CredentialStatus.INVALID
     else:
         status = CredentialStatus.TRUSTED if may_trust and TRUSTED in passed else CredentialStatus.VALID_UNTRUSTED
     return status, sorted(failed)

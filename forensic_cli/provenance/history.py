@@ -14,6 +14,7 @@ ENHANCING = {
 }
 BOOKKEEPING = ("c2pa.published", "c2pa.edited.metadata", "c2pa.watermarked")
 STARTING = {"c2pa.created", "c2pa.opened"}
+FIXED_PHRASES = {"generated with ai", "ai generated image"}  # Microsoft's, from before it gave a source type
 METADATA = ("c2pa.metadata", "cawg.metadata", "stds.iptc", "stds.metadata")
 # How an ingredient bears on the picture, from most to least.
 WHOLE, PART, INPUT = range(3)
@@ -34,8 +35,12 @@ def manifest_declarations(store: dict[str, Any], source: str) -> Iterator[Declar
         manifest = as_dict(manifests.get(label))
         for use, tool in _uses(manifest):
             yield Declaration(_in_role(use, role), source, tool or generator_of(manifest))
-        for ingredient in dicts_in(manifest.get("ingredients")):
-            its_role = max(role, ROLES.get(clean(ingredient.get("relationship")), INPUT))
+        ingredients = dicts_in(manifest.get("ingredients"))
+        # ChatGPT wrapped its pictures in a manifest that does nothing, as that one's only component.
+        wraps = len(ingredients) == 1 and not manifest.get("assertions")
+        for ingredient in ingredients:
+            relation = ROLES.get(clean(ingredient.get("relationship")), INPUT)
+            its_role = max(role, WHOLE if wraps and relation == PART else relation)
             waiting.append((clean(ingredient.get("active_manifest")), its_role))
             if stated := _stated(ingredient):
                 yield Declaration(_in_role(stated, its_role), source)
@@ -58,6 +63,8 @@ def _uses(manifest: Manifest) -> Iterator[tuple[AiUse, str]]:
         label, data = clean(assertion.get("label")), as_dict(assertion.get("data"))
         if label.startswith("c2pa.actions"):
             yield from _action_uses(data)
+        elif label == "actions":  # Azure's first form: a bare list
+            yield from _action_uses({"actions": assertion.get("data")})
         elif label.startswith(METADATA) and (use := _stated(data)):
             yield use, ""
 
@@ -68,6 +75,8 @@ def _action_uses(data: dict[str, Any]) -> Iterator[tuple[AiUse, str]]:
         name = clean(own.get("action"))
         action = templates.get("*", {}) | templates.get(name, {}) | own
         use = _stated(action) or _stated(as_dict(action.get("parameters")))
+        if use is None and name == "c2pa.created" and clean(action.get("description")).casefold() in FIXED_PHRASES:
+            use = AiUse.GENERATED
         if use is None or name.startswith(BOOKKEEPING):
             continue
         agent = action.get("softwareAgent")
