@@ -24,7 +24,7 @@ class Vote(Record):
     """The log-likelihood ratio of an edit, as a straight line."""
 
     slope: float  # by the detector's strength
-    agreement: float = 0  # by the network's mean probability in its region
+    cover: float = 0  # by how much its region looks like an overlay
     offset: float
 
 
@@ -136,7 +136,7 @@ def with_network(base: Kit, checkpoint: Path, calibration: Calibration) -> Kit:
     bundle, ours, theirs = base.bundle, base.bundle.network_scale, calibration.network
     usual = bundle.detectors[NETWORK].votes[PHOTO]
     slope = usual.slope * ours.gap / theirs.gap
-    vote = Vote(slope=slope, offset=usual.offset + usual.slope * ours.forged - slope * theirs.forged)
+    vote = Vote(slope=slope, cover=usual.cover, offset=usual.offset + usual.slope * ours.forged - slope * theirs.forged)
     weights = WeightsFile.of(checkpoint, base.folder)
     member = Member(settings=weights.model_dump(), votes=dict.fromkeys(calibration.contents, vote))
     bars = dict(bundle.bars)

@@ -16,6 +16,7 @@ from forensic_cli.models.device import choose_device
 from forensic_cli.models.engine import Engine
 from forensic_cli.models.prediction import Prediction
 from forensic_cli.models.scout import Scout
+from forensic_cli.pipeline.votes import GRID
 
 # Logits. An overlay is taken to reach as far as FAINT, if part of it is CLEAR.
 CLEAR, FAINT = 1.0, -1.0
@@ -46,4 +47,6 @@ class Scouting:
         content = CONTENTS[int(contents.argmax())]
         count, labels = cv2.connectedComponents((logits > FAINT).view(np.uint8))
         clear = np.bincount(labels[logits > CLEAR], minlength=count) >= FEWEST_CLEAR
-        return Subject(picture, content) if content == GRAPHIC else Subject(picture, content, grow(clear[labels], 2))
+        if content == GRAPHIC:
+            return Subject(picture, content)
+        return Subject(picture, content, grow(clear[labels], 2), resize(logits, GRID))

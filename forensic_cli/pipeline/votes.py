@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from forensic_cli.detectors.interface import NETWORK, Trace
+from forensic_cli.detectors.interface import NETWORK, Subject, Trace
 from forensic_cli.imaging.operations import resize
 from forensic_cli.models.prediction import sigmoid
 from forensic_cli.pipeline.bundle import Bar, Bundle
@@ -18,6 +18,7 @@ from forensic_cli.results import Verdict
 
 GRID = 96, 96
 NO_MAP = np.full(GRID, -8, np.float32)
+UNCOVERED = -4.0  # the scout's logit on plain scenery
 
 
 class Sketch(NamedTuple):
@@ -31,7 +32,7 @@ class Sketch(NamedTuple):
 
 class Reading(NamedTuple):
     strength: float
-    agreement: float  # the network's mean probability in the trace's region
+    cover: float  # how much the trace's region looks like an overlay to the scout, from 0 up
 
 
 def sketch_traces(traces: Mapping[str, Trace]) -> dict[str, Sketch]:
@@ -60,10 +61,11 @@ def means_within(values: np.ndarray, parts: np.ndarray) -> np.ndarray:
     return (values * parts).sum((1, 2)) / parts.sum((1, 2)).clip(1)
 
 
-def take_readings(sketches: Mapping[str, Sketch]) -> dict[str, Reading]:
-    chances = sigmoid(network_logits(sketches))
+def take_readings(subject: Subject, sketches: Mapping[str, Sketch]) -> dict[str, Reading]:
+    """A suspicion too faint to report an overlay still says what a trace is likelier to be."""
+    suspicion = resize(subject.overlay_logits, GRID).clip(UNCOVERED, 1) - UNCOVERED
     return {
-        name: Reading(sketch.strength, 0 if name == NETWORK else means_within(chances, sketch.parts).max(initial=0))
+        name: Reading(sketch.strength, float(min(means_within(suspicion, sketch.parts), default=0)))
         for name, sketch in sketches.items()
     }
 
@@ -77,7 +79,7 @@ def direction_features(parts: np.ndarray, seams: Iterable[float], logits: np.nda
 def cast_votes(bundle: Bundle, content: str, readings: Mapping[str, Reading]) -> dict[str, float]:
     """Log-odds of an edit, from each detector that has a vote on this content."""
     return {
-        name: float(vote.slope * reading.strength + vote.agreement * reading.agreement + vote.offset)
+        name: float(vote.slope * reading.strength + vote.cover * reading.cover + vote.offset)
         for name, reading in readings.items()
         if (vote := bundle.detectors[name].votes.get(content))
     }

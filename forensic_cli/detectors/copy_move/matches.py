@@ -14,6 +14,7 @@ DISTINCT, IDENTICAL = 0.8, 0.2  # a match's distance against the third best's, o
 SPOT_GRID = np.arange(-6, 7, 3)
 HASH_TABLES = 5
 SPOT_LIKENESS = 0.8
+OVERLAID_WEIGHT = 0.05
 
 
 class Matches(NamedTuple):
@@ -28,10 +29,10 @@ class Matches(NamedTuple):
     def select(self, chosen: np.ndarray) -> "Matches":
         return Matches(*(values[chosen] for values in self))
 
-    def outside(self, mask: np.ndarray) -> "Matches":
-        """Without those that have both ends in `mask`."""
-        here, there = (mask[end.imag.astype(int), end.real.astype(int)] for end in (self.here, self.there))
-        return self.select(~(here & there))
+    def discounted(self, overlaid: np.ndarray) -> "Matches":
+        """A tiled watermark must not use up the proposals. But what the scout takes for one can be a copied sign."""
+        here, there = (overlaid[end.imag.astype(int), end.real.astype(int)] for end in (self.here, self.there))
+        return self._replace(weight=self.weight * np.where(here & there, OVERLAID_WEIGHT, 1))
 
     def closest(self, most: int) -> "Matches":
         return self if len(self.weight) <= most else self.select(np.argsort(-self.weight, kind="stable")[:most])

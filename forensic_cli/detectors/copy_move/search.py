@@ -40,9 +40,9 @@ def find_candidates(subject: Subject) -> list[Candidate]:
     small = _within(grey, KEYPOINT_PIXELS)
     overlaid = subject.overlaid(shape_of(grey))
     turned = propose(
-        keypoint_matches(small).outside(subject.overlaid(shape_of(small))), rigid=False, most=MOST_PROPOSALS
+        keypoint_matches(small).discounted(subject.overlaid(shape_of(small))), rigid=False, most=MOST_PROPOSALS
     )
-    shifted = propose(spot_matches(grey).outside(overlaid), rigid=True, most=MOST_PROPOSALS)
+    shifted = propose(spot_matches(grey).discounted(overlaid), rigid=True, most=MOST_PROPOSALS)
     turned = (proposal.scaled(grey.shape[1] / small.shape[1]) for proposal in turned)
     candidates: list[Candidate] = []
     for proposal in filter(None, chain.from_iterable(zip_longest(turned, shifted))):

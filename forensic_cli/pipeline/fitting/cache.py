@@ -30,9 +30,10 @@ class SketchCache:
 
     def subject(self, picture: Picture, survey: Callable[[Picture], Subject]) -> Subject:
         if stored := self._load(self._scout, picture):
-            return Subject(picture, str(stored["content"]), stored["overlay"])
+            return Subject(picture, str(stored["content"]), stored["overlay"], stored["logits"])
         subject = survey(picture)
-        self._store(self._scout, picture, {"content": subject.content, "overlay": subject.overlay})
+        seen = {"content": subject.content, "overlay": subject.overlay, "logits": subject.overlay_logits}
+        self._store(self._scout, picture, seen)
         return subject
 
     def read(self, subject: Subject) -> tuple[dict[str, Sketch], list[str]]:

@@ -120,4 +120,4 @@ class Looker:
                 features = direction_features(sketch.parts, sketch.seams, network_logits(sketches))
                 direction = [float(np.sign(lead) * value) for value in features]
         version = FORGED if isinstance(item, Example) else item.version
-        return Observation(version, subject.content, take_readings(sketches), direction)
+        return Observation(version, subject.content, take_readings(subject, sketches), direction)

@@ -14,7 +14,6 @@ from forensic_cli.models.config import FORGED_RATE, INCONCLUSIVE_RATE, Threshold
 from forensic_cli.models.optimum import minimise
 from forensic_cli.pipeline.bundle import Bar, Vote
 from forensic_cli.pipeline.fitting.looking import Observation
-from forensic_cli.pipeline.votes import Reading
 from forensic_cli.synthesis.cases import ORIGINAL, OVERLAID
 
 # However rare a trace is in honest pictures, it accuses only if it is this much likelier in forged ones.
@@ -52,7 +51,7 @@ def fit_votes(observations: Sequence[Observation], voters: Sequence[str]) -> Vot
     """By maximum likelihood of the label, with the odds added up as `fuse` does and the two classes weighted alike."""
     observations = [*observations, *_unseen_by_network(observations)]
     table = np.array([[each.readings.get(name, (np.nan, 0)) for name in voters] for each in observations])
-    saw, (strength, agreement) = torch.tensor(~np.isnan(table[..., 0])), torch.tensor(np.nan_to_num(table)).unbind(2)
+    saw, (strength, cover) = torch.tensor(~np.isnan(table[..., 0])), torch.tensor(np.nan_to_num(table)).unbind(2)
     forged = torch.tensor([each.forged for each in observations])
     content = torch.tensor([CONTENTS.index(each.content) for each in observations])
     counts = torch.bincount(2 * content + forged, minlength=2 * len(CONTENTS)).reshape(-1, 2).double()
@@ -60,24 +59,24 @@ def fit_votes(observations: Sequence[Observation], voters: Sequence[str]) -> Vot
 
     faintest = strength.where(saw, math.inf).amin(0).nan_to_num(posinf=0)
 
-    def loss(slopes: Tensor, agreements: Tensor, offsets: Tensor, by_content: Tensor, traceless: Tensor) -> Tensor:
-        votes = F.softplus(slopes) * strength + F.softplus(agreements) * agreement + offsets + by_content[content]
+    def loss(slopes: Tensor, covers: Tensor, offsets: Tensor, by_content: Tensor, traceless: Tensor) -> Tensor:
+        votes = F.softplus(slopes) * strength - F.softplus(covers) * cover + offsets + by_content[content]
         # Some forgeries leave no trace at all, which must not flatten the votes.
         odds = torch.column_stack([votes.where(saw, SILENT), traceless[content]]).logsumexp(1)
         misfit = weights @ F.softplus(odds.where(~forged, -odds))
-        tame = sum(values.square().sum() for values in (F.softplus(slopes), F.softplus(agreements), offsets, traceless))
+        tame = sum(values.square().sum() for values in (F.softplus(slopes), F.softplus(covers), offsets, traceless))
         # A trace that hardly stands out is hardly evidence, even if the few honest pictures here show none.
         faint = F.relu(F.softplus(slopes) * faintest + offsets + by_content).square().sum()
         return misfit + FAINT_COST * faint + 0.03 * tame + (by_content / CONTENT_SPREAD).square().sum() / 2
 
     shapes = len(voters), len(voters), len(voters), (len(CONTENTS), len(voters)), len(CONTENTS)
-    slopes, agreements, offsets, by_content, _ = minimise(loss, [np.zeros(shape) for shape in shapes])
-    slopes, agreements = np.logaddexp(0, slopes), np.logaddexp(0, agreements)
+    slopes, covers, offsets, by_content, _ = minimise(loss, [np.zeros(shape) for shape in shapes])
+    slopes, covers = np.logaddexp(0, slopes), np.logaddexp(0, covers)
     return {
         name: {
             content: Vote(
                 slope=round(slopes[column], 3),
-                agreement=0 if name == NETWORK else round(agreements[column], 3),
+                cover=-round(covers[column], 3),
                 offset=round(offsets[column] + by_content[row, column], 3),
             )
             for row, content in enumerate(CONTENTS)
@@ -110,6 +109,5 @@ def _unseen_by_network(observations: Sequence[Observation]) -> list[Observation]
         own = [each for each in observations if each.content == content and NETWORK in each.readings]
         honest = [each.readings[NETWORK] for each in own if not each.forged]
         for each in (each for each in own if each.forged and honest):
-            readings = {name: Reading(reading.strength, 0) for name, reading in each.readings.items()}
-            again.append(each._replace(readings=readings | {NETWORK: honest[int(rng.integers(len(honest)))]}))
+            again.append(each._replace(readings=each.readings | {NETWORK: honest[int(rng.integers(len(honest)))]}))
     return again
