@@ -66,14 +66,14 @@ def fit(
 
     from forensic_cli.datasets.layouts import open_dataset
     from forensic_cli.detectors.registry import detector_names
-    from forensic_cli.pipeline.bundle import SUFFIX, default_kit, open_kit, shipped_kit
+    from forensic_cli.pipeline.bundle import SUFFIX, default_kit, is_bundle, open_kit, shipped_kit
     from forensic_cli.pipeline.fitting.fit import assemble, fit_bundle, taught
     from forensic_cli.pipeline.fitting.looking import Looking
     from forensic_cli.pipeline.fitting.plan import plan_fit, plan_study
     from forensic_cli.synthesis.pages.library import find_pages
     from forensic_cli.synthesis.photos import Photo, find_photos
 
-    network = None if Path(model).suffix == ".json" else locate_model(model)
+    network = None if is_bundle(model) else locate_model(model)
     base = (shipped_kit(network) or default_kit()) if network else open_kit(model)
     kit = assemble(base, detector or [*base.bundle.detectors, *detector_names()], network, scout, out.parent)
     examples = [example for path in datasets or () for example in open_dataset(path).examples]

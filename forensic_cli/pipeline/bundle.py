@@ -97,9 +97,13 @@ class Kit:
         return [self.file, *(weights.path(self.folder) for weights in (self.network, self.bundle.scout))]
 
 
+def is_bundle(model: str | Path) -> bool:
+    return Path(model).suffix == ".json"
+
+
 def open_kit(model: str | Path = DEFAULT_MODEL) -> Kit:
     """`model`: a shipped name, a bundle, or a calibrated checkpoint, which takes the default network's place."""
-    if Path(model).suffix == ".json":
+    if is_bundle(model):
         return _read(Path(model))
     path = locate_model(model)
     if kit := shipped_kit(path):
@@ -118,7 +122,7 @@ def default_kit() -> Kit:
 
 
 def network_file(model: str | Path) -> Path:
-    if Path(model).suffix != ".json":
+    if not is_bundle(model):
         return locate_model(model)
     kit = _read(Path(model))
     return kit.network.locate(kit.folder)

@@ -97,6 +97,8 @@ def _logo(rng: np.random.Generator, canvas: Canvas, unit: float) -> None:
         (size, size * pick(rng, {1: 2, rng.uniform(1.2, 2.5): 1})), size * pick(rng, {0: 1, 0.2: 1, 0.5: 2})
     )
     x, y = _place(rng, canvas, badge, pick(rng, {"corner": 4, "anywhere": 1}))
+    if rng.random() < 0.35:
+        return _clip_art(rng, canvas, x, y, size, opacity)
     paint, colour = _marker(rng, white=2, red=1), _marker(rng, white=4, red=0)
     if rng.random() < 0.7:
         canvas.stamp(badge, x, y, paint, opacity)
@@ -111,9 +113,21 @@ def _logo(rng: np.random.Generator, canvas: Canvas, unit: float) -> None:
         canvas.stamp(name, left, y + (size - len(name)) / 2, pick(rng, {WHITE: 1, tuple(paint): 1}), opacity)
 
 
+def _clip_art(rng: np.random.Generator, canvas: Canvas, x: float, y: float, size: float, opacity: float = 1) -> None:
+    """A mascot or a crest: overlapping shapes in a few inks, often outlined."""
+    inks, outlined = [_marker(rng, white=2, red=1) for _ in range(rng.integers(2, 6))], rng.random() < 0.55
+    for part in range(rng.integers(3, 14)):
+        corners = rng.normal(0, 0.25 / (1 + part / 4), (int(rng.integers(3, 7)), 2)) + rng.uniform(0.3, 0.7, 2)
+        line = np.vstack([corners, corners[:1]]).clip(0, 1) * size + (x, y)
+        line = cv2.resize(line, (2, 40), interpolation=cv2.INTER_CUBIC) if rng.random() < 0.6 else line
+        canvas.stroke([line], pick(rng, {0: 4, size / 25: 1}), inks[part % len(inks)], opacity)
+        if outlined:
+            canvas.stroke([line], size / 70, (25, 25, 25), opacity)
+
+
 def _sticker(rng: np.random.Generator, canvas: Canvas, unit: float) -> None:
     """An emoji, a star or a code: a few clean colours."""
-    size, style = unit * log_uniform(rng, 6, 26), pick(rng, {"face": 2, "star": 1.5, "symbol": 2, "code": 1})
+    size, style = unit * log_uniform(rng, 6, 26), pick(rng, {"face": 2, "star": 1.5, "symbol": 2, "code": 1, "art": 2})
     disc = box_ink((size, size), size / 2)
     x, y = _place(rng, canvas, disc, "anywhere")
     if style == "face":
@@ -125,6 +139,8 @@ def _sticker(rng: np.random.Generator, canvas: Canvas, unit: float) -> None:
         count = 2 * int(rng.integers(4, 14))
         tips = np.exp(2j * np.pi * np.arange(count) / count) * np.resize([1, rng.uniform(0.4, 0.8)], count) * size / 2
         canvas.stroke([np.column_stack([tips.real + x, tips.imag + y]) + size / 2], 0, any_colour(rng))
+    elif style == "art":
+        _clip_art(rng, canvas, x, y, size)
     elif style == "symbol":
         _write(rng, canvas, symbol_ink(rng, size), x, y, _marker(rng, white=1))
     else:
