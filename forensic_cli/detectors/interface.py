@@ -36,6 +36,7 @@ class Subject:
     picture: "Picture"
     content: str = PHOTO
     overlay: np.ndarray = field(default_factory=lambda: np.zeros((1, 1), bool))  # coarse and upright; no evidence
+    overlay_logits: np.ndarray = field(default_factory=lambda: np.full((1, 1), -8, np.float32))  # what that is cut from
 
     def overlaid(self, shape: Shape) -> np.ndarray:
         """The places of an upright grid of `shape` that an overlay touches."""

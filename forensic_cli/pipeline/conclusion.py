@@ -32,7 +32,7 @@ def conclude(
     """Something is found exactly when the verdict is not `no-evidence`, and what is found is marked."""
     traces, bar = traces_in(examination), bundle.bars[subject.content]
     sketches = sketch_traces(traces)
-    votes = cast_votes(bundle, subject.content, take_readings(sketches))
+    votes = cast_votes(bundle, subject.content, take_readings(subject, sketches))
     verdict, score = judge(bar, fuse(votes))
     best = max(votes.values(), default=0)
     # The map says where an edit would be, so the best vote is marked even when it is too weak to be found.
