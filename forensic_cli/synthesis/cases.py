@@ -24,7 +24,7 @@ from forensic_cli.synthesis.chance import log_uniform, pick
 from forensic_cli.synthesis.changes import CHANGES, any_change
 from forensic_cli.synthesis.clones import varied_clones
 from forensic_cli.synthesis.figures import change_figures
-from forensic_cli.synthesis.overlays import ON_PAGES, add_overlay
+from forensic_cli.synthesis.overlays import ON_PAGES, ON_PHOTOS, add_overlay
 from forensic_cli.synthesis.pages.library import PageLibrary
 from forensic_cli.synthesis.patterns import look_alikes, prints, tiles
 from forensic_cli.synthesis.photos import Photo, PhotoLibrary
@@ -97,7 +97,8 @@ class CaseMaker:
         elif is_forged and case.content == PHOTO and rng.random() < 0.1:
             pixels, mask = CHANGES[SCREENSHOT].at_random(rng, pixels, mask)
         if case.version == OVERLAID or (is_forged and rng.random() < 0.1):
-            pixels = add_overlay(rng, pixels, None if case.content == PHOTO else pick(rng, ON_PAGES))[0]
+            kind = pick(rng, ON_PHOTOS) if case.content == PHOTO else pick(rng, ON_PAGES)
+            pixels = add_overlay(rng, pixels, kind)[0]
         if history == "any" and rng.random() < 0.25:
             pixels = resize(pixels, scaled_shape(shape_of(pixels), log_uniform(rng, 0.55, 1.2)))
         lossless = 1 if history == "sensor" else 0.25

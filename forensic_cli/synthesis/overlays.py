@@ -295,3 +295,5 @@ ODDS = dict.fromkeys(OVERLAYS, 1.0) | {
     "border": 0.6,
 }
 ON_PAGES = {"watermark": 3, "arrow": 1, "ring": 1, "scribble": 1, "redaction": 2, "sticker": 0.5, "mosaic": 0.5}
+# Any kind, or one of those that are hardest to see.
+ON_PHOTOS: dict[str | None, float] = {None: 4.5, "watermark": 3, "mosaic": 1.5, "scribble": 1.5, "logo": 1}

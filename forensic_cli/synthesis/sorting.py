@@ -9,7 +9,7 @@ from forensic_cli.kinds import DOCUMENT, EDIT_KINDS, GRAPHIC, PHOTO, SCREENSHOT,
 from forensic_cli.synthesis.chance import log_uniform, pick
 from forensic_cli.synthesis.changes import CHANGES, any_change
 from forensic_cli.synthesis.figures import change_figures
-from forensic_cli.synthesis.overlays import ON_PAGES, add_overlay
+from forensic_cli.synthesis.overlays import ON_PAGES, ON_PHOTOS, add_overlay
 from forensic_cli.synthesis.pages.library import PageLibrary
 from forensic_cli.synthesis.patterns import prints
 from forensic_cli.synthesis.processing import frame, share
@@ -19,8 +19,6 @@ from forensic_cli.synthesis.synthesiser import EDITS, KIND_ODDS, Sample
 CONTENT_ODDS = {PHOTO: 79, DOCUMENT: 8, SCREENSHOT: 8, GRAPHIC: 5}
 # A graphic is all lettering and shapes, so nothing on it counts as laid over it. Nor does a screenshot's own text.
 OVERLAY_CHANCE = {PHOTO: 0.7, DOCUMENT: 0.5, SCREENSHOT: 0.3, GRAPHIC: 0}
-# Any kind, or one of those that are hardest to see.
-ON_PHOTOS: dict[str | None, float] = {None: 4.5, "watermark": 3, "mosaic": 1.5, "scribble": 1.5, "logo": 1}
 PRINTED_SHARE = 0.07  # of the photos: signs and packets, which are neither graphics nor overlays
 
 
