@@ -9,6 +9,7 @@ import pytest
 from helpers import box, read, save
 
 from forensic_cli import Analyzer
+from forensic_cli.detectors.interface import Subject, Trace
 from forensic_cli.imaging.loader import Picture
 from forensic_cli.kinds import CONTENTS
 from forensic_cli.models.checkpoint import load_checkpoint
@@ -17,7 +18,7 @@ from forensic_cli.pipeline.bundle import open_kit
 from forensic_cli.pipeline.examination import Examiner, Memory
 from forensic_cli.pipeline.fitting.fit import fit_bundle, fused_votes
 from forensic_cli.pipeline.fitting.looking import Observation
-from forensic_cli.pipeline.votes import Reading, cast_votes, judge
+from forensic_cli.pipeline.votes import Reading, cast_votes, fuse, judge, sketch_traces, take_readings
 
 PLUGIN = """
 from forensic_cli.detectors.interface import Detector, Sentences, Trace
@@ -34,7 +35,7 @@ class Magenta(Detector):
 
     def finish(self, subject, answers):
         (painted,) = answers
-        return Trace(1.0, painted, painted.astype("f4")) if painted.mean() > 0.02 else Trace()
+        return Trace(100 * painted.mean(), painted, painted.astype("f4")) if painted.mean() > 0.003 else Trace()
 """
 
 
@@ -80,6 +81,24 @@ def test_a_vote_is_the_log_of_the_likelihood_ratio():
         assert vote == pytest.approx(np.log(10) + 3 * strength, abs=1)
 
 
+def test_a_trace_counts_for_less_where_it_looks_like_an_overlay():
+    rng, seen = np.random.default_rng(0), []
+    for each in observations(rng, 6000, noisy_grid=0.03):
+        if "double-jpeg" in each.readings:
+            each.readings["double-jpeg"] = Reading(rng.exponential(3), rng.uniform(0, 1.2) + 1.5 * (not each.forged))
+        seen.append(each)
+    bundle = fit_bundle(open_kit().bundle, seen, "test", 0.01)
+    suspicion, corner = np.full((96, 96), -6, np.float32), box((96, 96), 0, 0, 30, 30)
+    suspicion[corner] = -1.5  # too faint to be reported
+    subject = Subject(Picture(np.zeros((96, 96, 3), np.uint8)), overlay_logits=suspicion)
+
+    def verdict(region):
+        readings = take_readings(subject, sketch_traces({"double-jpeg": Trace(2, region)}))
+        return judge(bundle.bars["photo"], fuse(cast_votes(bundle, "photo", readings)))[0]
+
+    assert verdict(corner[::-1]) == "forged" != verdict(corner)
+
+
 def test_a_content_with_too_few_pictures_accuses_nobody():
     bars = fitted().bars
     assert [content for content in CONTENTS if bars[content].may_accuse] == ["photo", "document"]
@@ -94,20 +113,20 @@ def test_a_detector_from_another_package_joins_by_a_refit(forensic, tmp_path, mo
     (site / "magenta-1.dist-info/entry_points.txt").write_text("[forensic.detectors]\nmagenta = magenta:Magenta\n")
     monkeypatch.syspath_prepend(site)
 
-    def painted(pixels, place):
-        mask = box(pixels.shape[:2], place, place, 40, 50)
+    def painted(pixels, place, height):
+        mask = box(pixels.shape[:2], place, place, height, 50)
         return np.where(mask[..., None], np.uint8([255, 0, 255]), pixels), mask
 
     rows = ["image,mask"]
     for number, path in enumerate(sorted(photos.iterdir()) * 4):
-        pixels, mask = painted(read(path), 5 * number)
+        pixels, mask = painted(read(path), 5 * number, 6 + 2 * number)
         save(tmp_path / f"set/{number}.png", pixels), save(tmp_path / f"set/{number}-mask.png", mask)
         rows.append(f"{number}.png,{number}-mask.png")
     (tmp_path / "set/manifest.csv").write_text("\n".join(rows))
     command = "fit", "set", "--photos", photos, "--model", model, "--detector", "magenta", "--out", "new/my.json"
     assert forensic(*command, "--false-alarm-rate", 0.2, "--workers", 2).code == 0
 
-    pixels, mask = painted(photo, 60)
+    pixels, mask = painted(photo, 60, 40)
     outcome = forensic(
         "detect",
         save(tmp_path / "a.png", pixels),

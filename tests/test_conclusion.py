@@ -116,6 +116,14 @@ def test_the_mask_leaves_out_what_the_verdict_does_not_rest_on(examiner):
     assert overlap(both.marking.logits > 0, PATCH | TARGET).f1 > 0.98
 
 
+def test_without_evidence_the_map_shows_the_best_vote_that_has_a_place(examiner):
+    seen = {"network": network(1.0), "double-jpeg": trace(0.01)}
+    subject = Subject(Picture(SCENE), overlay_logits=np.ones((1, 1), np.float32))  # weakens the patch's vote
+    verdict, _, marking, evidence = conclude(open_kit().bundle, examiner.detectors, subject, seen, False)
+    assert (verdict, evidence["double-jpeg"].vote < evidence["network"].vote) == ("no-evidence", True)
+    assert overlap(marking.logits > 0, PATCH).f1 > 0.98
+
+
 def test_the_sentence_says_how_strong_the_evidence_is(examiner):
     bundle = open_kit().bundle
     bar, vote = bundle.bars["photo"], bundle.detectors["network"].votes["photo"]

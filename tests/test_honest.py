@@ -1,17 +1,22 @@
 """The shipped bundle on honest pictures that look unusual, and on edits among them."""
 
+import io
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import box, grainy, read, save
+from helpers import box, cloned, grainy, read, save
+from matplotlib.figure import Figure
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont
 from skimage import data
 
 from forensic_cli import Analyzer
+from forensic_cli.detectors.copy_move.search import find_candidates
+from forensic_cli.detectors.interface import Subject
 from forensic_cli.evaluation.metrics import overlap
+from forensic_cli.imaging.loader import Picture
 from forensic_cli.imaging.operations import blur, encode, jpeg_round_trip
 
 EXAMPLE = Path(__file__).parents[1] / "docs/example"
@@ -89,6 +94,24 @@ def test_an_edit_is_found_beside_an_overlay(analyzer):
     result = analyzer.detect(jpeg(drawn_on(read(EXAMPLE / "edited.jpg"), date_stamp)))
     assert result.verdict == "forged"
     assert overlap(result.mask, read(EXAMPLE / "true-mask.png") > 0).f1 > 0.8
+
+
+def test_a_copy_is_still_proposed_where_the_scout_sees_overlays():
+    picture = Picture(cloned(grainy(data.coffee()), box((400, 600), 60, 60, 80, 80), (200, 350))[0])
+    assert any(
+        each.likeness["overlaid"] == 1 for each in find_candidates(Subject(picture, overlay=np.ones((1, 1), bool)))
+    )
+
+
+def test_a_chart_with_a_heat_map_is_no_photo(analyzer):
+    figure, rng = Figure((8, 5), dpi=90), np.random.default_rng(0)
+    cells, *others = figure.subplots(2, 2).flat
+    cells.imshow(rng.random((9, 12)))
+    for panel in others:
+        panel.scatter(*rng.normal(size=(2, 90)))
+    figure.savefig(file := io.BytesIO(), format="png")
+    result = analyzer.detect(file.getvalue())
+    assert result.content != "photo" and result.verdict != "forged"
 
 
 def test_recurring_figures_are_no_clones(analyzer):

@@ -24,7 +24,7 @@ def open_models(models: Sequence[str], device: str, network_only: bool) -> list[
 
 
 class Pipeline:
-    """Exactly what `forensic detect` gives."""
+    """What `forensic detect` makes of the pixels, whatever the file declares."""
 
     def __init__(self, model: str, device: str, memory: Memory) -> None:
         self.analyzer = Analyzer(model, device, _memory=memory)

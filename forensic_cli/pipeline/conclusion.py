@@ -34,11 +34,11 @@ def conclude(
     sketches = sketch_traces(traces)
     votes = cast_votes(bundle, subject.content, take_readings(subject, sketches))
     verdict, score = judge(bar, fuse(votes))
-    best = max(votes.values(), default=0)
-    # The map says where an edit would be, so the best vote is marked even when it is too weak to be found.
+    suspect = verdict is not Verdict.NO_EVIDENCE
+    # The map says where an edit would be, so the best vote with a place is marked even when it is too weak to be found.
+    best = max((vote for name, vote in votes.items() if suspect or sketches[name].parts.any()), default=0)
     least = min(best, bar.forged, max(bar.inconclusive, best - WITHIN))
     carrying = [name for name, vote in votes.items() if vote >= least] or [NETWORK]
-    suspect = verdict is not Verdict.NO_EVIDENCE
     marking = mark(traces, carrying, bundle.direction, shape_of(subject.picture.pixels), mark_source, suspect)
     found = set(carrying) if suspect else set()
     if suspect:  # the others may only bear out what those marked
