@@ -11,13 +11,14 @@ from skimage import data
 from forensic_cli.cli.main import run
 from forensic_cli.files import sha256_of
 from forensic_cli.kinds import CONTENTS
-from forensic_cli.models import siglip
-from forensic_cli.models.bases import BASES, HUB_FILE, SIGLIP
+from forensic_cli.models import dino
+from forensic_cli.models.bases import BASES, DINO_SMALL, SIGLIP
 from forensic_cli.models.checkpoint import Checkpoint, save_checkpoint
 from forensic_cli.models.config import Calibration, CueNetConfig, Description, Preprocessing, Thresholds
 from forensic_cli.models.cue_net import CueNet
 from forensic_cli.parallel import pool
 from forensic_cli.pipeline.bundle import open_kit
+from forensic_cli.training.generated import large
 
 
 @dataclass
@@ -113,15 +114,18 @@ def dataset(tmp_path_factory, photos):
 
 @pytest.fixture
 def published(monkeypatch, tmp_path_factory):
-    """A folder with a tiny stand-in for the large judge's encoder, and timm's network of the same weights."""
+    """A folder with tiny stand-ins for the large model's encoders, and timm's network of the judge's weights."""
     import huggingface_hub
-    import tiny_siglip
+    import tiny_hub
 
     folder = tmp_path_factory.mktemp("hub")
-    reference = tiny_siglip.publish(folder / HUB_FILE)
+    reference = tiny_hub.publish_siglip(folder / f"{SIGLIP.name}.safetensors")
+    tiny_hub.publish_dinov2(folder / f"{DINO_SMALL.name}.safetensors")
     monkeypatch.setenv("FORENSIC_HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_, **__: None)
-    monkeypatch.setattr(siglip, "WIDTH", tiny_siglip.WIDTH)
-    monkeypatch.setattr(siglip, "BLOCKS", tiny_siglip.BLOCKS)
-    monkeypatch.setitem(BASES, SIGLIP.model, replace(SIGLIP, sha256=sha256_of(folder / HUB_FILE)))
+    monkeypatch.setattr(large, "LARGE", tiny_hub.JUDGE)
+    monkeypatch.setitem(dino.WIDTHS, DINO_SMALL.name, tiny_hub.WIDTH)
+    for base in (SIGLIP, DINO_SMALL):
+        file = folder / f"{base.name}.safetensors"
+        monkeypatch.setitem(BASES, base.name, replace(base, sha256=sha256_of(file), size=file.stat().st_size))
     return folder, reference

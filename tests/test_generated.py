@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from helpers import grainy
 from skimage import data
 
 from forensic_cli import Analyzer
@@ -10,7 +11,7 @@ from forensic_cli.detectors.generated.signs import judged_view, traced_view
 from forensic_cli.detectors.interface import NETWORK, Subject, Trace
 from forensic_cli.imaging.loader import Picture
 from forensic_cli.kinds import ORIGINS
-from forensic_cli.models.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from forensic_cli.models.checkpoint import Checkpoint, save_checkpoint
 from forensic_cli.models.config import CENTRED, Description, InspectorConfig, JudgeConfig, TracerConfig
 from forensic_cli.models.inspector import Inspector
 from forensic_cli.models.shipped import WeightsFile
@@ -23,16 +24,18 @@ from forensic_cli.pipeline.fitting.looking import Observation
 from forensic_cli.pipeline.votes import Reading, judge
 
 CAT = data.chelsea()
+TRACER = TracerConfig(blocks=1)
 
 
 @pytest.fixture
 def bundle_of(tmp_path):
     """A bundle whose judge always answers `origin`, with about the given strength."""
 
-    def make(origin, strength, trusted=1):
+    def make(origin, strength, trusted=1, tracer=TRACER):
         torch.manual_seed(0)
-        inspector = Inspector(InspectorConfig(judge=JudgeConfig(blocks=2), tracer=TracerConfig(blocks=1)))
-        torch.nn.init.normal_(inspector.tracer.head.weight)
+        inspector = Inspector(InspectorConfig(judge=JudgeConfig(width=64, blocks=1), tracer=tracer))
+        if tracer:
+            torch.nn.init.normal_(inspector.tracer.head.weight)
         inspector.offsets[:] = torch.tensor([strength / 2.3 if each == origin else -20 for each in ORIGINS])
         inspector.trusted[:] = trusted
         description = Description(architecture=inspector.config, preprocessing=CENTRED)
@@ -55,15 +58,25 @@ def test_a_generated_picture_is_marked_whole(bundle_of, origin):
     assert [(region.kind, region.found_by) for region in result.regions] == [("generated", ["generated"])]
 
 
-def test_a_fill_is_marked_in_part(bundle_of):
-    result = Analyzer(bundle_of("filled", 6), "cpu").detect(CAT)
-    assert result.verdict == "forged"
+@pytest.mark.parametrize("tracer", [TRACER, None])
+def test_a_fill_is_marked_in_part(bundle_of, tracer):
+    result = Analyzer(bundle_of("filled", 6, tracer=tracer), "cpu").detect(CAT)
+    assert (result.verdict, result.regions[0].found_by) == ("forged", ["generated"])
     assert 0.1 < result.mask.mean() < 0.9
-    assert "generated" in result.views
+    assert ("generated" in result.views) == bool(tracer)
+
+
+def test_a_suspected_fill_does_not_blur_what_the_network_has_found(bundle_of):
+    kit, logits = open_kit(bundle_of("filled", 0)), np.full((100, 100), -3, np.float32)
+    logits[:30, :30] = 5
+    leaning = np.random.default_rng(0).normal(0, 5, (9, 9)).astype(np.float32)
+    seen = {NETWORK: Trace(60, logits=logits), "generated": Trace(50, leaning=leaning)}
+    marking = conclude(kit.bundle, Examiner(kit, "cpu").detectors, Subject(Picture(CAT)), seen, False).marking
+    assert (marking.logits > 0).mean() == pytest.approx(0.09, abs=0.01)
 
 
 def test_a_faint_suspicion_of_a_fill_leaves_the_heatmap_alone(bundle_of):
-    plain, beside = (Analyzer(model, "cpu").localize(CAT) for model in ("cue-net-fast", bundle_of("filled", -4)))
+    plain, beside = (Analyzer(bundle_of("filled", -2.2, trusted), "cpu").localize(CAT) for trusted in (0, 1))
     assert beside.verdict == "no-evidence"
     assert np.abs(beside.heatmap.astype(int) - plain.heatmap).max() <= 1
 
@@ -72,6 +85,14 @@ def test_a_faint_suspicion_of_a_fill_leaves_the_heatmap_alone(bundle_of):
 def test_a_model_at_chance_and_a_small_picture_give_no_vote(bundle_of, pixels, trusted):
     evidence = Analyzer(bundle_of("generated", 6, trusted), "cpu").detect(pixels).evidence["generated"]
     assert (evidence.status, evidence.vote, evidence.error) == ("not-applicable", None, None)
+
+
+def test_a_bare_wall_is_not_judged(bundle_of):
+    wall = grainy(np.full_like(CAT, 190))
+    wall[:, :110] = CAT[:, :110]
+    result = Analyzer(bundle_of("generated", 6), "cpu").detect(wall)
+    assert (result.evidence["generated"].status, result.evidence["generated"].vote) == ("not-applicable", None)
+    assert "too plain" in result.evidence["generated"].summary
 
 
 def test_a_weak_vote_on_the_whole_picture_does_not_hide_a_splice(bundle_of):
@@ -123,13 +144,3 @@ def test_a_window_of_the_tracer_keeps_its_place():
     before, after = tracer(pictures).mask[:, 0]
     changed = torch.nonzero((after - before).abs() > 1e-4)
     assert (changed.amin(0).tolist(), changed.amax(0).tolist()) == ([9, 9], [17, 17])
-
-
-def test_eight_bits_keep_a_judges_answers(bundle_of):
-    torch.manual_seed(0)
-    exact = Inspector(InspectorConfig(judge=JudgeConfig(blocks=2), tracer=TracerConfig(blocks=1))).eval()
-    file = bundle_of("generated", 0).with_name("g.safetensors")
-    pictures = torch.rand(1, 3, 224, 224)
-    before, after = (each.judge(pictures).summary for each in (exact, load_checkpoint(file).network))
-    assert (after - before).abs().max() < 0.02 * before.abs().max()
-    assert file.stat().st_size < 1.7 * sum(parameter.numel() for parameter in exact.parameters())

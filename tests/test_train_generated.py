@@ -16,8 +16,9 @@ from forensic_cli.models.tracer import Tracer
 from forensic_cli.parallel import pool
 from forensic_cli.synthesis.pairs import changed_region
 from forensic_cli.synthesis.traces import TraceSamples, entry_patches
-from forensic_cli.training.generated import student, tracer, weighing
+from forensic_cli.training.generated import student, weighing
 
+TINY = JudgeConfig(width=64, blocks=2, side=64)
 CAT = data.chelsea()[:256, 100:356]
 HOLE = box(CAT.shape[:2], 60, 90, 100, 80)
 FILLED = np.where(HOLE[..., None], data.coffee()[:256, :256], CAT)
@@ -77,12 +78,26 @@ def test_only_an_origin_that_is_told_from_honest_pictures_is_trusted():
     signs[labels == "generated", 1] += 3
     signs[labels == "filled", 5] += 9  # but on too few pictures
     entries = [Entry(None, label, "", "") for label in labels]
-    inspector = weighing.join(Judge(JudgeConfig(blocks=2)), Tracer(TracerConfig(blocks=1)), entries, signs)
+    inspector = weighing.join(Judge(TINY), Tracer(TracerConfig(blocks=1)), entries, signs)
     assert inspector.trusted.tolist() == [0, 1, 0, 0]
     assert not inspector.weighs_traces
     strengths = np.array([inspector.strength(ratios) for ratios in inspector.weigh(signs)])
     assert (strengths[labels == "honest"] > 0.01).sum() <= 2
     assert (strengths[labels == "generated"] > 0).mean() > 0.4
+
+
+def test_a_head_that_finds_the_originals_of_edits_as_well_is_not_trusted():
+    kinds = [("honest", "photo", None)] * 3000 + [
+        ("honest", "original", None),
+        ("filled", "", "a"),
+        ("redrawn", "", "a"),
+    ] * 200
+    entries = [Entry(None, label, kind, "source", original) for label, kind, original in kinds]
+    signs = np.random.default_rng(0).normal(size=(len(entries), 4))
+    signs[3000::3, 3] += 3
+    signs[3001::3, 3] += 3
+    signs[3002::3, 2] += 3
+    assert weighing.weighed(Judge(TINY), None, entries, signs).trusted.tolist() == [0, 0, 1, 0]
 
 
 @pytest.fixture
@@ -100,9 +115,7 @@ def pictures(tmp_path):
 
 
 def test_a_run_makes_two_models_that_a_bundle_can_use(forensic, published, pictures, photos, monkeypatch):
-    for part in (student, tracer):
-        monkeypatch.setattr(part, "load_pretrained_encoder", lambda *_: None)
-    monkeypatch.setattr(student, "JudgeConfig", lambda: JudgeConfig(blocks=2))
+    monkeypatch.setattr(student, "SMALL", TINY)
     monkeypatch.setattr(weighing, "FEWEST_PICTURES", 10)
     monkeypatch.setattr(pool, "WORKERS_FROM", 1000)
     command = (
@@ -112,8 +125,8 @@ def test_a_run_makes_two_models_that_a_bundle_can_use(forensic, published, pictu
         "work",
         "--out",
         "m.safetensors",
-        "--judge-steps",
-        2,
+        "--encoder-weights",
+        published[0] / "siglip2-large.safetensors",
         "--tracer-steps",
         2,
     )
@@ -127,10 +140,11 @@ def test_a_run_makes_two_models_that_a_bundle_can_use(forensic, published, pictu
     assert "tracer.safetensors is already trained" in outcome.err
     assert "broken.jpg" in outcome.err
     assert "m-large.safetensors gives no vote for early, redrawn, filled" in outcome.err
-    assert load_checkpoint("m-large.safetensors").network.trusted.tolist() == [0, 1, 0, 0]
+    for name in ("m", "m-large"):
+        assert load_checkpoint(f"{name}.safetensors").network.trusted.tolist() == [0, 1, 0, 0]
     assert forensic(*command).code == 2  # the models are not replaced unasked
     fit = "fit", "--photos", photos, "--detector", "generated", "--model", "cue-net-fast", "--out", "b.json"
-    assert forensic(*fit, "--generated-model", "m-large.safetensors").code == 0
+    assert forensic(*fit, "--generated-model", "m.safetensors").code == 0
     pair = (pictures / f"held-out/{name}.jpg" for name in ("honest/kind/held-out/1", "generated/kind/held-out/3"))
     honest, generated = forensic("detect", *pair, "--model", "b.json", "--json").records
     assert generated["evidence"]["generated"]["strength"] > honest["evidence"]["generated"]["strength"]

@@ -10,7 +10,7 @@ from forensic_cli.cli.tables import print_table
 from forensic_cli.cli.terminal import print_result, say
 from forensic_cli.errors import UsageError
 from forensic_cli.files import claim
-from forensic_cli.models.bases import BASES, install
+from forensic_cli.models.bases import LARGE_MODELS, bases_of, install
 from forensic_cli.models.shipped import DEFAULT_MODEL, catalogue, identify_model, shipped_models
 
 models = Typer()
@@ -18,7 +18,9 @@ models = Typer()
 
 @models.callback(invoke_without_command=True)
 def show(
-    context: Context, as_json: Annotated[bool, Option("--json", help="Print a JSON line per model.")] = False
+    context: Context,
+    as_json: Annotated[bool, Option("--json", help="Print a JSON line per shipped model.")] = False,
+    include_large: Annotated[bool, Option("--large", help="With --json: those to download too.")] = False,
 ) -> None:
     """List the models, with their sizes and measured figures, or download a large one."""
     if context.invoked_subcommand:
@@ -33,8 +35,12 @@ def show(
         for name, path in shipped_models().items()
         if name in described
     ]
+    large: list[dict[str, Any]] = [
+        {"name": name, "summary": summary, "downloaded": all(base.path.is_file() for base in bases_of(name))}
+        for name, summary in LARGE_MODELS.items()
+    ]
     if as_json:
-        for entry in entries:
+        for entry in entries + large * include_large:
             print_result(json.dumps(entry))
         return
     rows = [
@@ -51,30 +57,28 @@ def show(
     print_table(Table("Shipped models, through detect", ["", *names], rows))
     for entry in entries:
         print_result(f"{entry['name']}: {entry['summary']}")
-    for name, base in BASES.items():
-        state = "Downloaded." if base.path.is_file() else f"First run `forensic models download {name}`."
-        print_result(f"{name}: {base.summary} {state}")
+    for entry in large:
+        state = "Downloaded." if entry["downloaded"] else f"First run `forensic models download {entry['name']}`."
+        print_result(f"{entry['name']}: {entry['summary']} {state}")
 
 
 @models.command()
 def download(
-    name: Annotated[str, Argument(help=f"One of: {', '.join(BASES)}.")],
+    name: Annotated[str, Argument(help=f"One of: {', '.join(LARGE_MODELS)}.")],
     local: Annotated[
         Path | None,
-        Option("--from", metavar="DIR|FILE", help="A copy of the hub's model.safetensors, in place of the network."),
+        Option("--from", metavar="DIR", help="A folder with copies of the hub's files, in place of the network."),
     ] = None,
 ) -> None:
-    """Fetch the pretrained encoder that a large model needs, and check it. Analysis stays offline."""
-    if name not in BASES:
+    """Fetch the pretrained encoders that a large model needs, and check them. Analysis stays offline."""
+    if name not in LARGE_MODELS:
         why = "ships whole and needs no download" if name in shipped_models() else "is no model"
-        raise UsageError(f"{name} {why}: those to download are {', '.join(BASES)}")
-    base = BASES[name]
+        raise UsageError(f"{name} {why}: those to download are {', '.join(LARGE_MODELS)}")
 
     from forensic_cli.models.checkpoint import has_base
 
-    with claim([(base.path, None)], overwrite=True):
-        if not has_base(base):
-            origin = local or f"huggingface.co/{base.hub_name}"
-            say(f"Reading {base.size / 1e9:.1f} GB from {origin}, of which only the picture encoder is kept")
+    with claim([(base.path, None) for base in bases_of(name)], overwrite=True):
+        for base in (base for base in bases_of(name) if not has_base(base)):
+            say(f"Reading {base.hub_name}, {base.size / 1e6:,.0f} MB, from {local or 'huggingface.co'}")
             install(base, local)
-    say(f"{name} is ready: give it to --model. Its encoder is in {base.path}")
+    say(f"{name} is ready: give it to --model. Its encoders are in {bases_of(name)[0].path.parent}")

@@ -11,7 +11,7 @@ from forensic_cli.cli.terminal import say, say_warning, track
 from forensic_cli.errors import UsageError
 from forensic_cli.files import claim
 
-Part = Literal["judge", "tracer"]
+Part = Literal["judges", "tracer"]
 
 
 def train_generated(
@@ -28,11 +28,10 @@ def train_generated(
     ],
     work: Annotated[Path, Option(file_okay=False, help="Holds all that is done so far: the same command goes on.")],
     fills: Annotated[Path | None, Option(help="A folder from `forensic redraw`, for the tracer.")] = None,
-    judge_steps: Annotated[int, Option(min=1, help="Batches of 16 pictures for the small judge.")] = 3000,
     tracer_steps: Annotated[int, Option(min=1, help="Batches of 32 patches for the tracer.")] = 3500,
     only: Annotated[Part | None, Option(help="Train just this part, so that both can run side by side.")] = None,
     encoder_weights: Annotated[
-        Path | None, Option(help="A local copy of facebook/dinov2-small's model.safetensors.")
+        Path | None, Option(help="A local copy of google/siglip2-base-patch16-224's model.safetensors.")
     ] = None,
     overwrite: Overwrite = False,
     workers: Workers = None,
@@ -50,24 +49,22 @@ def train_generated(
     from forensic_cli.models.inspector import Inspector
     from forensic_cli.training.batches import usual_workers
     from forensic_cli.training.generated.material import Workshop
-    from forensic_cli.training.generated.run import GeneratedRun
+    from forensic_cli.training.generated.run import SMALL_ENCODER, TRACER, GeneratedRun
     from forensic_cli.training.generated.weighing import pooled
     from forensic_cli.training.run_files import RunFiles
 
     chosen, outputs = choose_device(device), {"Small": out, "Large": out.with_stem(f"{out.stem}-large")}
     shop = Workshop(work, workers, usual_workers(chosen), track)
-    run = GeneratedRun(pictures, shop, chosen, judge_steps, tracer_steps, fills, encoder_weights, seed)
-    parts = {"judge": run.train_judge, "tracer": run.train_tracer}
-    kept = [
-        each
-        for part in parts
-        if only in (part, None)
-        for each in RunFiles(work / f"{part}.safetensors", {}).claims(False)
-    ]
-    context.with_resource(claim(kept))
+    run = GeneratedRun(pictures, shop, chosen, tracer_steps, fills, encoder_weights, seed)
+    parts = {"judges": run.train_judges, "tracer": run.train_tracer}
+    kept = {
+        "judges": RunFiles(work / SMALL_ENCODER, {}).claims(False)[:1],
+        "tracer": RunFiles(work / TRACER, {}).claims(False),
+    }
+    context.with_resource(claim([each for part in parts if only in (part, None) for each in kept[part]]))
     if only:
         parts[only]()
-        say(f"The {only} is trained. Leave out --only to finish the models.")
+        say("That part is trained. Leave out --only to finish the models.")
         return
     context.with_resource(claim([(path, None) for path in outputs.values()], overwrite=overwrite))
     entries, *models = run.finish()
@@ -78,6 +75,6 @@ def train_generated(
         assert isinstance(inspector, Inspector)
         columns[name] = pooled(inspector, signs)
         if doubted := [origin for origin, trusted in zip(ORIGINS, inspector.trusted, strict=True) if not trusted]:
-            say_warning(f"{path} gives no vote for {', '.join(doubted)}: too few held-out pictures, or AUC under 0.75")
+            say_warning(f"{path} gives no vote for {', '.join(doubted)}: too few are held out, or too few are found")
     print_table(origin_table(entries, columns))
     say(f"The models are in {' and '.join(map(str, outputs.values()))}. Give one to `forensic fit --generated-model`.")

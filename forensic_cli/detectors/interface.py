@@ -65,6 +65,8 @@ class Trace:
     region: np.ndarray | None = None  # h×w bool: the patch that the strength belongs to
     view: np.ndarray | None = None  # h×w float32 in 0..1: its picture in the report
     logits: np.ndarray | None = None  # h×w float32, in place of `region`, from one that judges every pixel
+    # h×w float32 logits about zero, in place of `region`: the edit is local, but its place is mostly left to others
+    leaning: np.ndarray | None = None
     kinds: np.ndarray | None = None  # h×w×3 logits, in the order of EDIT_KINDS
     twins: tuple[Twins, ...] = ()  # in place of `region`, strongest first
 

@@ -9,6 +9,7 @@ from forensic_cli.detectors.network.views import Viewer
 from forensic_cli.evaluation.answers import Answer, System, uncalibrated_answer
 from forensic_cli.imaging.loader import Picture
 from forensic_cli.imaging.operations import shape_of
+from forensic_cli.models.bases import LARGE_MODELS
 from forensic_cli.models.checkpoint import load_main_network
 from forensic_cli.models.device import choose_device
 from forensic_cli.models.engine import Engine
@@ -28,7 +29,9 @@ class Pipeline:
 
     def __init__(self, model: str, device: str, memory: Memory) -> None:
         self.analyzer = Analyzer(model, device, _memory=memory)
-        self.identity = asdict(self.analyzer.model) | {"mode": "detect", "bundle_sha256": self.analyzer.bundle.sha256}
+        name = model if model in LARGE_MODELS else self.analyzer.model.name  # it may share another's network
+        self.identity = asdict(self.analyzer.model) | {"name": name}
+        self.identity |= {"mode": "detect", "bundle_sha256": self.analyzer.bundle.sha256}
 
     def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
         result = self.analyzer.detect(picture, mark_source)

@@ -9,18 +9,13 @@ import torch
 from torch import Tensor
 
 from forensic_cli.errors import CheckpointError
-from forensic_cli.models import bases
+from forensic_cli.models import bases, storage
 from forensic_cli.models.adapters import merge_adapters
 from forensic_cli.models.config import Description, Record
 from forensic_cli.models.description import FORMAT_VERSION, KEY, parse_header, read_description
-from forensic_cli.models.inspector import Inspector
-from forensic_cli.models.judge import Judge
 from forensic_cli.models.networks import Network, build_network
 from forensic_cli.models.siglip import SiglipEncoder
 from forensic_cli.models.tensor_file import digest_tensors, read_tensor_file, write_tensor_file
-from forensic_cli.models.tracer import Tracer
-
-STEP = ".step"  # ends the name of an int8 matrix's factors, one for each row
 
 
 @dataclass(frozen=True)
@@ -34,12 +29,14 @@ class Checkpoint:
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    """Adapters are merged, and matrices are float16, or int8 in a judge or tracer. A downloaded base is left out."""
+    """Adapters are merged, and matrices are float16, or rounded in a judge. What a base holds is left out."""
     network = copy.deepcopy(checkpoint.network).cpu()
     merge_adapters(network)
-    tensors = _stored(network)
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
+    if not all(
+        (tensor.half() if tensor.ndim > 1 else tensor).isfinite().all() for tensor in network.state_dict().values()
+    ):
         raise CheckpointError(f"the weights are no longer finite, so {path} is left as it was")
+    tensors = _stored(network, _base_weights(network, checkpoint.description))
     header = {
         "format_version": FORMAT_VERSION,
         "weights_sha256": digest_tensors(tensors),
@@ -49,7 +46,7 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
-    """The network comes on the CPU, in eval mode and, but for a downloaded base, in float32."""
+    """The network comes on the CPU, in eval mode and, but for a judge's encoder, in float32."""
     header, tensors = read_tensor_file(path, KEY)
     description, checksum = parse_header(path, header)
     if checksum != digest_tensors(tensors):
@@ -57,8 +54,8 @@ def load_checkpoint(path: Path) -> Checkpoint:
     with torch.device("meta"):  # no random weights, so none can outlive a failed load
         network = build_network(description.architecture)
     try:
-        network.load_state_dict(_restored(network, tensors), assign=True)
-    except RuntimeError as error:
+        network.load_state_dict(storage.unpacked(tensors, _base_weights(network, description)), assign=True)
+    except (RuntimeError, KeyError, IndexError) as error:
         raise CheckpointError(f"{path} is damaged: its weights do not fit its architecture") from error
     return Checkpoint(network.eval(), description)
 
@@ -87,31 +84,27 @@ def has_base(base: bases.Base) -> bool:
         return False
 
 
-def _prefixes(network: Network, kind: type) -> tuple[str, ...]:
-    return tuple(f"{name}." for name, module in network.named_modules() if isinstance(module, kind))
+def _base_weights(network: Network, description: Description) -> dict[str, Tensor]:
+    own = network.state_dict()
+    return {
+        f"{part}.{name}": tensor
+        for part, base in description.bases.items()
+        for name, tensor in load_base(bases.BASES[base]).items()
+        if f"{part}.{name}" in own
+    }
 
 
-def _stored(network: Network) -> dict[str, Tensor]:
-    downloaded, compact = _prefixes(network, SiglipEncoder), isinstance(network, Judge | Tracer | Inspector)
-    tensors = {}
+def _stored(network: Network, given: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    coarse = tuple(f"{name}.blocks." for name, module in network.named_modules() if isinstance(module, SiglipEncoder))
+    tensors: dict[str, Tensor] = {}
     for name, tensor in network.state_dict().items():
-        if name.startswith(downloaded):
+        if name in given and torch.allclose(tensor.float(), given[name].float(), rtol=1e-3, atol=1e-7):
             continue
-        if compact and ".blocks." in name and tensor.ndim == 2:
-            step = tensors[name + STEP] = tensor.abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-            tensors[name] = (tensor / step).round().to(torch.int8)
+        if name in given and tensor.ndim == 2:
+            parts = storage.difference(tensor, given[name])
+        elif name.startswith(coarse) and tensor.ndim == 2:
+            parts = storage.rounded(tensor)
         else:
-            tensors[name] = tensor.half() if tensor.ndim > 1 else tensor
-    return tensors
-
-
-def _restored(network: Network, stored: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    tensors = {}
-    for name, tensor in stored.items():
-        if name + STEP in stored:
-            tensors[name] = tensor * stored[name + STEP]
-        elif not name.endswith(STEP):
-            tensors[name] = tensor.float() if tensor.is_floating_point() else tensor
-    for prefix in _prefixes(network, SiglipEncoder):
-        tensors |= {prefix + name: tensor for name, tensor in load_base(bases.SIGLIP).items()}
+            parts = {"": tensor.half() if tensor.ndim > 1 else tensor}
+        tensors |= {name + suffix: part for suffix, part in parts.items()}
     return tensors

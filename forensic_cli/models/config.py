@@ -18,6 +18,7 @@ Encoder = Literal[
     "convnextv2-base",
     "convnextv2-large",
 ]
+BaseName = Literal["siglip2-large", "dinov2-small"]
 Edge = Literal["none", "low", "high", "fused"]
 Pooling = Literal["mean", "peak"]
 Downsampling = Literal["conv", "max-pool"]
@@ -74,8 +75,10 @@ class ScoutConfig(Record):
 
 class JudgeConfig(Record):
     arch: Literal["judge"] = "judge"
-    encoder: Literal["dinov2-small", "siglip2-large"] = "dinov2-small"
-    blocks: int = Field(default=12, ge=2, le=12)  # DINOv2 only
+    width: int = Field(default=768, ge=64, le=2048, multiple_of=64)  # these three are those of a SigLIP 2
+    blocks: int = Field(default=12, ge=1, le=48)
+    side: int = Field(default=192, ge=16, le=1024, multiple_of=16)
+    pooled: bool = False  # whether it has SigLIP's own summary too
 
 
 class TracerConfig(Record):
@@ -87,7 +90,7 @@ class TracerConfig(Record):
 class InspectorConfig(Record):
     arch: Literal["inspector"] = "inspector"
     judge: JudgeConfig
-    tracer: TracerConfig
+    tracer: TracerConfig | None = None
 
 
 Architecture = CueNetConfig | DNetConfig | ScoutConfig | JudgeConfig | TracerConfig | InspectorConfig
@@ -139,5 +142,6 @@ class Description(Record):
 
     architecture: Architecture = Field(discriminator="arch")
     preprocessing: Preprocessing
+    bases: dict[str, BaseName] = Field(default_factory=dict)  # by part of the network: the download that it builds on
     calibration: Calibration | None = None
     training: dict[str, Any] = Field(default_factory=dict)  # the run's settings, for the record

@@ -1,16 +1,18 @@
-"""The networks of the `generated` detector as one model: a judge, a tracer, and how to weigh their answers."""
+"""The networks of the `generated` detector as one model: a judge, perhaps a tracer, and how to weigh them."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from forensic_cli.kinds import GENERATED, ORIGINS
+from forensic_cli.kinds import EARLY, GENERATED, ORIGINS
 from forensic_cli.models.config import InspectorConfig, Thresholds
 from forensic_cli.models.judge import Judge
 from forensic_cli.models.tracer import TRACES, Tracer
 
 SIGNS = (*ORIGINS, *(f"{trace} {measure}" for measure in ("mean", "peak") for trace in TRACES))
-PRIORS = np.array([0 if origin == GENERATED else -1 for origin in ORIGINS])  # log-odds; that one is the commonest
+PRIORS = np.array(
+    [{EARLY: -2, GENERATED: 0}.get(origin, -1.5) for origin in ORIGINS]
+)  # log-odds, by how common each is
 
 
 class Inspector(nn.Module):
@@ -18,12 +20,12 @@ class Inspector(nn.Module):
     weighing: Tensor  # from the signs to the log-likelihood ratio of each origin
     offsets: Tensor
     trusted: Tensor  # of each origin, 1 if it was told from honest pictures of unseen sources
-    scale: Tensor  # the pooled ratios that 5% and 0.5% of those honest pictures exceed
+    scale: Tensor  # the pooled ratios that 3% and 0.3% of those honest pictures exceed
 
     def __init__(self, config: InspectorConfig) -> None:
         super().__init__()
         self.config = config
-        self.judge, self.tracer = Judge(config.judge), Tracer(config.tracer)
+        self.judge, self.tracer = Judge(config.judge), Tracer(config.tracer) if config.tracer else None
         self.register_buffer("weighing", torch.zeros(len(ORIGINS), len(SIGNS)))
         self.register_buffer("offsets", torch.zeros(len(ORIGINS)))
         self.register_buffer("trusted", torch.zeros(len(ORIGINS)))
@@ -42,6 +44,6 @@ class Inspector(nn.Module):
         return np.where(self.trusted.numpy() > 0, ratios + PRIORS, -np.inf)
 
     def strength(self, ratios: np.ndarray) -> float:
-        """Zero where 1 in 200 honest pictures of unseen sources lies higher."""
+        """Zero where 3 in 1,000 honest pictures of unseen sources lies higher."""
         usual, rare = self.scale.tolist()
         return Thresholds(inconclusive=usual, forged=rare).log_odds(float(np.logaddexp.reduce(ratios)))

@@ -8,11 +8,12 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 from forensic_cli.errors import CheckpointError, reason
+from forensic_cli.models.bases import from_hub
 from forensic_cli.models.cue_net import CueNet
 from forensic_cli.models.dino import PRETRAINED_GRID, Dino
 from forensic_cli.models.judge import Judge
 from forensic_cli.models.scout import Scout
-from forensic_cli.models.tracer import Tracer
+from forensic_cli.models.siglip import SiglipEncoder
 
 # All Apache-2.0. ConvNeXt V2's own weights are non-commercial, so V2 starts from V1's, which it contains.
 HUB_NAMES = {
@@ -26,17 +27,22 @@ HUB_NAMES = {
     "convnextv2-base": "timm/convnext_base.fb_in22k_ft_in1k",
     "convnextv2-large": "timm/convnext_large.fb_in22k_ft_in1k",
 }
-SCOUT_HUB_NAME = "timm/resnet18.a1_in1k"
+SCOUT_HUB_NAME, JUDGE_HUB_NAME = "timm/resnet18.a1_in1k", "google/siglip2-base-patch16-224"
 
 
-def load_pretrained_encoder(network: CueNet | Scout | Judge | Tracer, file: Path | None = None) -> None:
+def load_pretrained_encoder(network: CueNet | Scout | Judge, file: Path | None = None) -> None:
     """Fill the encoder from `file`, a copy of the hub's model.safetensors, or else from the hub."""
-    name = SCOUT_HUB_NAME if isinstance(network, Scout) else HUB_NAMES[network.config.encoder]
+    if isinstance(network, CueNet):
+        name, way_round = HUB_NAMES[network.config.encoder], ", start from a model with --init, or use --no-pretrained"
+    else:
+        name, way_round = SCOUT_HUB_NAME if isinstance(network, Scout) else JUDGE_HUB_NAME, ""
     encoder = network.encoder
     try:
-        published = load_file(file or _download(name))
+        published = load_file(file or from_hub(name, f"--encoder-weights{way_round}"))
+        if isinstance(encoder, SiglipEncoder):
+            return encoder.adopt(published)
         if isinstance(encoder, Dino):
-            weights = _from_dinov2(published, len(encoder.blocks))
+            weights = from_dinov2(published, len(encoder.blocks))
         elif isinstance(network, Scout):
             weights = {name: published[name] for name in encoder.state_dict()}
         else:
@@ -46,20 +52,7 @@ def load_pretrained_encoder(network: CueNet | Scout | Judge | Tracer, file: Path
         raise CheckpointError(f"{file or name} does not hold the weights of {name}: {reason(error)[:200]}") from error
 
 
-def _download(name: str) -> str:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    cached = try_to_load_from_cache(name, "model.safetensors")
-    try:
-        return cached if isinstance(cached, str) else hf_hub_download(name, "model.safetensors")
-    except Exception as error:  # the hub client passes on its HTTP library's own exceptions
-        raise CheckpointError(
-            f"cannot download {name} from huggingface.co ({type(error).__name__}): give its model.safetensors "
-            "with --encoder-weights, start from the shipped model with --init cue-net, or use --no-pretrained"
-        ) from error
-
-
-def _from_dinov2(published: dict[str, Tensor], blocks: int) -> dict[str, Tensor]:
+def from_dinov2(published: dict[str, Tensor], blocks: int = 12) -> dict[str, Tensor]:
     positions = published["embeddings.position_embeddings"]
     weights = {
         "class_token": published["embeddings.cls_token"] + positions[:, :1],

@@ -11,7 +11,7 @@ from forensic_cli.models.config import Record
 from forensic_cli.results import ModelIdentity
 
 DEFAULT_MODEL, SCOUT = "cue-net", "scout"
-HELPING = (SCOUT, "generated-large")  # checkpoints that work beside a bundle's main network
+HELPING = (SCOUT, "generated", "generated-large")  # checkpoints that work beside a bundle's main network
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the weights inside the package; a checkout has them beside it.

@@ -1,14 +1,17 @@
 """SigLIP 2's picture encoder (Tschannen et al. 2025), read out at several depths."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from forensic_cli.models.config import JudgeConfig
 from forensic_cli.models.dino import HEAD_WIDTH, Block
 
 PATCH = 16
-WIDTH, BLOCKS, SIDE = 1024, 24, 256  # of the large model
 TAPS = 6
+LARGE = JudgeConfig(width=1024, blocks=24, side=256, pooled=True)
 
 
 class AttentionPool(nn.Module):
@@ -25,14 +28,16 @@ class AttentionPool(nn.Module):
 
 
 class SiglipEncoder(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, config: JudgeConfig) -> None:
         super().__init__()
-        self.width, self.side, self.size = WIDTH, SIDE, (2 * TAPS + 1) * WIDTH
-        self.patches = nn.Conv2d(3, WIDTH, PATCH, PATCH)
-        self.positions = nn.Parameter(torch.zeros((SIDE // PATCH) ** 2, WIDTH))
-        self.blocks = nn.ModuleList(Block(WIDTH, gelu="tanh") for _ in range(BLOCKS))
-        self.norm = nn.LayerNorm(WIDTH, eps=1e-6)
-        self.pool = AttentionPool(WIDTH)
+        self.width, self.side = config.width, config.side
+        self.taps = range(config.blocks, 0, -max(1, config.blocks // TAPS))
+        self.size = (2 * len(self.taps) + config.pooled) * self.width
+        self.patches = nn.Conv2d(3, self.width, PATCH, PATCH)
+        self.positions = nn.Parameter(torch.zeros((self.side // PATCH) ** 2, self.width))
+        self.blocks = nn.ModuleList(Block(self.width, gelu="tanh") for _ in range(config.blocks))
+        self.norm = nn.LayerNorm(self.width, eps=1e-6)
+        self.pool = AttentionPool(self.width) if config.pooled else None
 
     def forward(self, pictures: Tensor) -> Tensor:
         """B×3×side×side in -1..1 to B×size: each tap's mean and spread, then the model's own summary."""
@@ -40,9 +45,17 @@ class SiglipEncoder(nn.Module):
         pooled: list[Tensor] = []
         for depth, block in enumerate(self.blocks, 1):
             tokens = block(tokens)
-            if depth % (len(self.blocks) // TAPS) == 0:
+            if depth in self.taps:
                 pooled += torch.std_mean(F.layer_norm(tokens.float(), (self.width,)), 1)[::-1]
-        return torch.cat([*pooled, self.pool(self.norm(tokens)).float()], 1)
+        return torch.cat([*pooled, self.pool(self.norm(tokens)).float()] if self.pool else pooled, 1)
+
+    def adopt(self, published: dict[str, Tensor]) -> None:
+        """Take what it needs of the hub's weights, which may be for another side."""
+        weights = from_published(published)
+        grid = weights["positions"].T.unflatten(1, (math.isqrt(len(weights["positions"])), -1))[None]
+        grid = F.interpolate(grid, (self.side // PATCH,) * 2, mode="bicubic", antialias=True)
+        weights["positions"] = grid[0].flatten(1).T
+        self.load_state_dict({name: weights[name] for name in self.state_dict()})
 
 
 def from_published(published: dict[str, Tensor]) -> dict[str, Tensor]:

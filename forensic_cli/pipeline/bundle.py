@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, field_validator
 from forensic_cli.detectors.interface import NETWORK
 from forensic_cli.errors import CheckpointError, reason
 from forensic_cli.kinds import CONTENTS, GENERATED, PHOTO
-from forensic_cli.models.bases import BASES
+from forensic_cli.models.bases import LARGE_MODELS, bases_of
 from forensic_cli.models.config import Calibration, Record, Thresholds, first_problem
 from forensic_cli.models.description import read_description
 from forensic_cli.models.shipped import DEFAULT_MODEL, SCOUT, WEIGHTS, WeightsFile, locate_model
@@ -108,13 +108,14 @@ class Kit:
 
 
 def is_bundle(model: str | Path) -> bool:
-    return model in BASES or Path(model).suffix == ".json"
+    return model in LARGE_MODELS or Path(model).suffix == ".json"
 
 
 def open_kit(model: str | Path = DEFAULT_MODEL) -> Kit:
     """`model`: a shipped name, a bundle, or a calibrated checkpoint, which takes the default network's place."""
-    if isinstance(model, str) and model in BASES:
-        BASES[model].locate()
+    if isinstance(model, str) and model in LARGE_MODELS:
+        for base in bases_of(model):
+            base.locate()
         return shipped_bundle(model)
     if is_bundle(model):
         return _read(Path(model))

@@ -58,6 +58,11 @@ def mark(
             copies += pairs
             cloned |= by_detector[name]
     for name, trace in chosen.items():
+        if trace.leaning is not None:
+            if not any(other.parts() for other in chosen.values()):
+                marked = marked - marked.mean() + resize_map(trace.leaning, canvas)
+            by_detector[name] = marked > min(0, marked.max() - 1)
+            continue
         # A detector that gives no map accuses the whole picture.
         region = np.ones(canvas, bool) if suspect and not trace.parts() else trace.region
         if region is not None:

@@ -2,12 +2,14 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from forensic_cli.imaging.operations import blur, resize, scaled_shape, shape_of
 from forensic_cli.models.tracer import Tracer
 
 NATIVE_AREA = 1 << 20  # generators draw at about this size, and what they put into a larger picture is enlarged
+PLACES, PLAIN = 12, 5  # on a side; levels of deviation
 SUREST = 5  # logits
 SMOOTHING = 0.05  # of the map's side
 
@@ -24,6 +26,12 @@ def judged_view(pixels: np.ndarray, side: int) -> np.ndarray:
     kept = min(shape_of(pixels))
     top, left = ((length - kept) // 2 for length in shape_of(pixels))
     return resize(pixels[top : top + kept, left : left + kept], (side, side))
+
+
+def detailed_share(view: np.ndarray) -> float:
+    """Of the places of a square view, those that are not plain."""
+    grey = cv2.cvtColor(resize(view, (PLACES * 16,) * 2), cv2.COLOR_RGB2GRAY)
+    return float((grey.reshape(PLACES, 16, PLACES, 16).std((1, 3)) > PLAIN).mean())
 
 
 def smoothed(logits: np.ndarray) -> np.ndarray:

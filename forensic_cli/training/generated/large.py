@@ -1,7 +1,7 @@
 """The large judge: a logistic head for each origin on a frozen encoder."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -9,69 +9,44 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from forensic_cli.datasets.collection import AS_ORIGINAL, HONEST, Entry, shares
-from forensic_cli.imaging.loader import load_whole
-from forensic_cli.imaging.operations import resize
 from forensic_cli.kinds import ORIGINS
 from forensic_cli.models.bases import SIGLIP
-from forensic_cli.models.checkpoint import Checkpoint, load_base
-from forensic_cli.models.config import CENTRED, Description, JudgeConfig
-from forensic_cli.models.device import mixed_precision, to_input
-from forensic_cli.models.engine import Engine
+from forensic_cli.models.checkpoint import load_base
 from forensic_cli.models.judge import Judge
 from forensic_cli.models.optimum import minimise
-from forensic_cli.models.siglip import SIDE
-from forensic_cli.synthesis.histories import any_square, saved_alike
-from forensic_cli.training.generated.material import Workshop
+from forensic_cli.models.siglip import LARGE
 
-VIEWS, FEATURES = "views", "features"
 PENALTY = 0.1
 STEPS = 120
 
 
 def blank_judge() -> Judge:
     with torch.device("meta"):
-        judge = Judge(JudgeConfig(encoder="siglip2-large"))
+        judge = Judge(LARGE)
     judge.to_empty(device="cpu").encoder.load_state_dict(load_base(SIGLIP), assign=True)
     return judge.eval().requires_grad_(False)
-
-
-def judged_square(rng: np.random.Generator, entry: Entry) -> np.ndarray:
-    return resize(any_square(rng, saved_alike(rng, load_whole(entry.path))), (SIDE, SIDE))
-
-
-@torch.inference_mode()
-def read_features(
-    shop: Workshop, judge: Judge, entries: Sequence[Entry], device: torch.device
-) -> tuple[list[Entry], Tensor]:
-    """The entries that can be read, and the encoder's features of each one's view."""
-    entries = shop.stock(VIEWS, judged_square, entries, "Saving the pictures alike")
-    missing = [entry for entry in entries if not shop.file(FEATURES, entry).exists()]
-    engine = Engine(Checkpoint(judge, Description(architecture=judge.config, preprocessing=CENTRED)), device)
-    batches = [missing[start : start + engine.batch_size] for start in range(0, len(missing), engine.batch_size)]
-    for batch in shop.track(batches, "Reading with the large encoder", len(batches)):
-        views = np.stack([np.load(shop.file(VIEWS, entry)) for entry in batch])
-        with mixed_precision(device):
-            features = engine.network(to_input(views, CENTRED, device)).summary
-        for entry, row in zip(batch, features.half().cpu().numpy(), strict=True):
-            shop.keep(FEATURES, entry, row)
-    return entries, torch.from_numpy(np.stack([np.load(shop.file(FEATURES, entry)) for entry in entries], dtype="f4"))
 
 
 def fit_heads(judge: Judge, entries: Sequence[Entry], features: Tensor) -> None:
     """Each head tells its own origin from the honest pictures, with both weighted alike, and ignores the others."""
     centre, spread = features.mean(0), features.std(0) + 1e-4
     features = (features - centre).div_(spread)
-    weights = torch.from_numpy(np.stack([class_weights(entries, origin) for origin in ORIGINS], 1)).float()
-    signs = torch.tensor([[1.0 if entry.label == HONEST else -1.0] for entry in entries])
+    misfit = origin_loss(entries)
 
     def loss(heads: Tensor, offsets: Tensor) -> Tensor:
-        misfit = F.softplus(signs * (features @ heads.float().T + offsets))
-        return (weights * misfit).sum() + PENALTY * heads.square().sum()
+        return misfit(features @ heads.float().T + offsets) + PENALTY * heads.square().sum()
 
     heads, offsets = minimise(loss, [np.zeros(judge.heads.shape), np.zeros(len(ORIGINS))], STEPS)
     judge.centre.copy_(centre)
     judge.heads.copy_(torch.from_numpy(heads) / spread)
     judge.offsets.copy_(torch.from_numpy(offsets))
+
+
+def origin_loss(entries: Sequence[Entry]) -> Callable[[Tensor], Tensor]:
+    """The logistic loss of a logit for each entry and origin."""
+    weights = torch.from_numpy(np.stack([class_weights(entries, origin) for origin in ORIGINS], 1))
+    sides = torch.tensor([[1.0 if entry.label == HONEST else -1.0] for entry in entries])
+    return lambda logits: (weights * F.softplus(sides * logits)).sum()
 
 
 def class_weights(entries: Sequence[Entry], origin: str) -> np.ndarray:

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from forensic_cli.datasets.collection import HELD_OUT, HONEST, TRAIN, Entry, find_entries
 from forensic_cli.errors import DatasetError
-from forensic_cli.imaging.operations import resize
+from forensic_cli.files import sha256_of
+from forensic_cli.models.bases import DINO_SMALL, SIGLIP
 from forensic_cli.models.checkpoint import Checkpoint, load_checkpoint
 from forensic_cli.models.config import CENTRED, Description
 from forensic_cli.models.engine import Engine
@@ -20,13 +21,14 @@ from forensic_cli.models.judge import Judge
 from forensic_cli.models.tracer import Tracer
 from forensic_cli.synthesis.fills import find_fills
 from forensic_cli.training.generated import large, student, tracer
+from forensic_cli.training.generated.features import read_features, viewed
 from forensic_cli.training.generated.material import Workshop
-from forensic_cli.training.generated.student import Taught
-from forensic_cli.training.generated.weighing import join, sign_table, trace_entries
-from forensic_cli.training.loop import Course, Training
+from forensic_cli.training.generated.weighing import join, sign_table, trace_entries, weighed
+from forensic_cli.training.loop import Training
 from forensic_cli.training.processes import Processes
 from forensic_cli.training.run_files import RunFiles
-from forensic_cli.training.settings import LearningSettings
+
+SMALL_ENCODER, TRACER = "small-encoder.safetensors", "tracer.safetensors"  # in the work folder
 
 
 class Made(NamedTuple):
@@ -39,7 +41,6 @@ class GeneratedRun:
     pictures: Path
     shop: Workshop
     device: torch.device
-    judge_steps: int
     tracer_steps: int
     fills: Path | None = None
     encoder_weights: Path | None = None
@@ -53,57 +54,55 @@ class GeneratedRun:
                 "keep each source whole on one side, as LABEL/KIND/SOURCE/FILE"
             )
 
-    @cached_property
-    def teaching(self) -> tuple[Judge, Taught, Taught]:
-        """The large judge, and its answers on the training pictures and on the held-out ones."""
-        judge = large.blank_judge()
-        read = [large.read_features(self.shop, judge, each, self.device) for each in (self.entries, self.unseen)]
-        large.fit_heads(judge, *read[0])
-        taught, held_out = (
-            (entries, torch.cat([judge.logits(part) for part in rows.split(256)])) for entries, rows in read
-        )
-        return judge, taught, held_out
+    def train_judges(self) -> tuple[list[Entry], list[tuple[Judge, np.ndarray]]]:
+        """The held-out pictures; and the small judge and the large one, each with its logits on those."""
+        teacher = large.blank_judge()
+        taught, unseen = (viewed(self.shop, each) for each in (self.entries, self.unseen))
+        file = self.shop.folder / SMALL_ENCODER
+        small = student.blank_student(self.shop, file, taught, self.encoder_weights)
+        shelves = {small: f"features-{sha256_of(file)[:8]}", teacher: "features"}
 
-    def train_judge(self) -> Checkpoint:
-        settings = student.LEARNING.model_copy(update={"steps": self.judge_steps, "seed": self.seed})
-        course = student.student_course(self.shop, *self.teaching[1:], settings, self.encoder_weights)
-        return self._train("judge", course, settings, {})
+        def features(judge: Judge, entries: Sequence[Entry]) -> Tensor:
+            return read_features(self.shop, shelves[judge], judge, entries, self.device)
+
+        def logits(judge: Judge, rows: Tensor) -> Tensor:
+            return torch.cat([judge.logits(part) for part in rows.split(256)])
+
+        large.fit_heads(teacher, taught, rows := features(teacher, taught))
+        student.imitate(small, taught, features(small, taught), logits(teacher, rows))
+        return unseen, [(judge, logits(judge, features(judge, unseen)).numpy()) for judge in shelves]
 
     def train_tracer(self) -> Checkpoint:
         settings = tracer.LEARNING.model_copy(update={"steps": self.tracer_steps, "seed": self.seed})
         fills = find_fills(self.fills) if self.fills else []
-        course = tracer.tracer_course(self.shop, self.entries, self.unseen, fills, settings, self.encoder_weights)
-        return self._train("tracer", course, settings, {"fills": len(fills)})
+        course = tracer.tracer_course(self.shop, self.entries, self.unseen, fills, settings)
+        identity = settings.model_dump(mode="json") | {"pictures": len(self.entries), "fills": len(fills)}
+        files = RunFiles(self.shop.folder / TRACER, identity)
+        Training(course, settings, files, Processes(self.device), self.shop.loaders, self.shop.track).run()
+        return load_checkpoint(files.out)
 
     def finish(self) -> tuple[Sequence[Entry], Made, Made]:
-        """The held-out pictures, the small model and the large one."""
-        large_judge, _, (entries, large_logits) = self.teaching
-        small, tracing = self.train_judge(), self.train_tracer()
-        assert isinstance(small.network, Judge)
-        traced = trace_entries(self.shop, Engine(tracing, self.device), entries)
-        engine, side = Engine(small, self.device), small.network.encoder.side
-        views = (resize(np.load(self.shop.file(large.VIEWS, entry)), (side, side)) for entry in entries)
-        small_logits = np.array([engine([view])[0].kinds for view in self.shop.track(views, "Judging", len(entries))])
+        """The held-out pictures, the small model and the large one. A tracer would triple the small one's time."""
+        entries, ((small, small_signs), (large_judge, logits)) = self.train_judges()
+        tracing = self.train_tracer()
+        assert isinstance(tracing.network, Tracer)
+        signs = sign_table(logits, trace_entries(self.shop, Engine(tracing, self.device), entries))
+        record = {"pictures": len(self.entries), "held_out": len(entries)}
 
-        def made(judge: Judge, logits: np.ndarray, training: dict) -> Made:
-            assert isinstance(tracing.network, Tracer)
-            signs = sign_table(logits, traced)
-            inspector: Inspector = join(judge, tracing.network, entries, signs)
-            record = {"judge": training, "tracer": tracing.description.training, "held_out": len(entries)}
-            description = Description(architecture=inspector.config, preprocessing=CENTRED, training=record)
+        def made(inspector: Inspector, signs: np.ndarray, **more: Any) -> Made:
+            description = Description(architecture=inspector.config, preprocessing=CENTRED, **more)
             return Made(Checkpoint(inspector, description), signs)
 
         return (
             entries,
-            made(small.network, small_logits, small.description.training),
-            made(large_judge, large_logits.numpy(), {"pictures": len(self.entries)}),
+            made(weighed(small, None, entries, small_signs.astype(float)), small_signs, training=record),
+            made(
+                join(large_judge, tracing.network, entries, signs),
+                signs,
+                bases={"judge.encoder": SIGLIP.name, "tracer.encoder": DINO_SMALL.name},
+                training=record | {"tracer": tracing.description.training},
+            ),
         )
-
-    def _train(self, name: str, course: Course, settings: LearningSettings, more: dict[str, int]) -> Checkpoint:
-        identity = settings.model_dump(mode="json") | {"pictures": len(self.entries)} | more
-        files = RunFiles(self.shop.folder / f"{name}.safetensors", identity)
-        Training(course, settings, files, Processes(self.device), self.shop.loaders, self.shop.track).run()
-        return load_checkpoint(files.out)
 
 
 def _both_classes(folder: Path) -> list[Entry]:

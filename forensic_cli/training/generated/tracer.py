@@ -1,7 +1,6 @@
 """The tracer's course."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,9 +8,10 @@ import torch.nn.functional as F
 
 from forensic_cli.datasets.collection import HONEST, LABELS, Entry, shares
 from forensic_cli.kinds import FILLED, GENERATED, REDRAWN
+from forensic_cli.models.bases import DINO_SMALL
+from forensic_cli.models.checkpoint import load_base
 from forensic_cli.models.config import CENTRED, TracerConfig
 from forensic_cli.models.layers import Output, average_to
-from forensic_cli.models.pretrained import load_pretrained_encoder
 from forensic_cli.models.tracer import AUTOENCODER, GENERATOR, INPAINTER, TRACES, WINDOW, Tracer
 from forensic_cli.synthesis.fills import LATENT, Fill
 from forensic_cli.synthesis.traces import Shelf, TraceSamples, entry_patches, fill_patches
@@ -51,11 +51,10 @@ def tracer_course(
     held_out: Sequence[Entry],
     fills: Sequence[Fill],
     settings: LearningSettings,
-    encoder_weights: Path | None,
 ) -> Course:
     torch.manual_seed(settings.seed)
     network = Tracer(TracerConfig())
-    load_pretrained_encoder(network, encoder_weights)
+    network.encoder.load_state_dict(load_base(DINO_SMALL), strict=False)  # it has only the first blocks
     network.encoder.add_adapters(ADAPTER_RANK)
     samples, unseen = _samples(shop, entries, fills, settings.seed), _samples(shop, held_out, (), VALIDATION_SEED)
     checked = min(VALIDATION_SAMPLES, 2 * len(held_out))

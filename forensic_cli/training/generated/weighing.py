@@ -7,12 +7,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from forensic_cli.datasets.collection import HONEST, Entry
+from forensic_cli.datasets.collection import AS_ORIGINAL, HONEST, Entry
+from forensic_cli.detectors.generated import GeneratedDetector
 from forensic_cli.detectors.generated.signs import smoothed, take_signs, traced_view
 from forensic_cli.evaluation.metrics import auc
 from forensic_cli.imaging.loader import load_whole
 from forensic_cli.kinds import ORIGINS
-from forensic_cli.models.config import InspectorConfig
+from forensic_cli.models.config import FORGED_RATE, InspectorConfig
 from forensic_cli.models.engine import Engine
 from forensic_cli.models.inspector import SIGNS, Inspector
 from forensic_cli.models.judge import Judge
@@ -20,12 +21,13 @@ from forensic_cli.models.optimum import minimise
 from forensic_cli.models.tracer import Tracer
 from forensic_cli.pipeline.fitting.numbers import fit_thresholds
 from forensic_cli.synthesis.histories import saved_alike
-from forensic_cli.training.generated.large import class_weights
+from forensic_cli.training.generated.large import origin_loss
 from forensic_cli.training.generated.material import Workshop
 
 LEAST_AUC, FEWEST_PICTURES = 0.75, 20  # of an origin, for it to be trusted
+LEAST_PAIRED_AUC = 0.6  # against the originals of edits; a head below it knows only what people choose to edit
 PENALTY = 0.01
-ALARMS = 0.005
+ALARMS = FORGED_RATE * GeneratedDetector.alarm_share
 LEAST_GAIN = 0.01  # of AUC
 
 
@@ -44,21 +46,19 @@ def sign_table(judged: np.ndarray, traced: Sequence[np.ndarray]) -> np.ndarray:
 
 def join(judge: Judge, tracer: Tracer, entries: Sequence[Entry], signs: np.ndarray) -> Inspector:
     """The tracer has a say in the verdict only if it clearly adds to the judge."""
-    labels = np.array([entry.label for entry in entries])
+    honest = np.array([entry.label == HONEST for entry in entries])
     alone, both = (weighed(judge, tracer, entries, own) for own in (signs[:, : len(ORIGINS)], signs))
-    gain = np.diff([_separation(pooled(each, signs), labels, labels != HONEST) for each in (alone, both)])
+    gain = np.diff([_separation(pooled(each, signs), ~honest, honest) for each in (alone, both)])
     return both if gain >= LEAST_GAIN else alone
 
 
-def weighed(judge: Judge, tracer: Tracer, entries: Sequence[Entry], signs: np.ndarray) -> Inspector:
+def weighed(judge: Judge, tracer: Tracer | None, entries: Sequence[Entry], signs: np.ndarray) -> Inspector:
     with torch.device("meta"):
-        inspector = Inspector(InspectorConfig(judge=judge.config, tracer=tracer.config))
+        inspector = Inspector(InspectorConfig(judge=judge.config, tracer=tracer.config if tracer else None))
     inspector.judge, inspector.tracer = judge, tracer
     weights, offsets = fit_weighing(entries, signs)
     labels, ratios = np.array([entry.label for entry in entries]), signs @ weights.T + offsets
-    trusted = [
-        _separation(own, labels, labels == origin) >= LEAST_AUC for origin, own in zip(ORIGINS, ratios.T, strict=True)
-    ]
+    trusted = [_is_trusted(entries, origin, own) for origin, own in zip(ORIGINS, ratios.T, strict=True)]
     inspector.weighing = F.pad(torch.tensor(weights).float(), (0, len(SIGNS) - signs.shape[1]))
     inspector.offsets, inspector.trusted = torch.tensor(offsets).float(), torch.tensor(trusted).float()
     found = fit_thresholds(pooled(inspector, signs[labels == HONEST]).tolist(), ALARMS)
@@ -74,21 +74,28 @@ def fit_weighing(entries: Sequence[Entry], signs: np.ndarray) -> tuple[np.ndarra
     """No weight is negative: looking more like one kind of generated picture must not clear a picture."""
     centre, spread = signs.mean(0), signs.std(0) + 1e-4
     standard = torch.tensor((signs - centre) / spread)
-    shares = torch.tensor(np.stack([class_weights(entries, origin) for origin in ORIGINS], 1))
-    sides = torch.tensor([[1.0 if entry.label == HONEST else -1.0] for entry in entries])
+    misfit = origin_loss(entries)
 
     def loss(roots: Tensor, offsets: Tensor) -> Tensor:
         weights = roots.square()
-        return (shares * F.softplus(sides * (standard @ weights.T + offsets))).sum() + PENALTY * weights.square().sum()
+        return misfit(standard @ weights.T + offsets) + PENALTY * weights.square().sum()
 
     roots, offsets = minimise(loss, [np.full((len(ORIGINS), signs.shape[1]), 0.5), np.zeros(len(ORIGINS))])
     weights = roots**2 / spread
     return weights, offsets - weights @ centre
 
 
-def _separation(scores: np.ndarray, labels: np.ndarray, wanted: np.ndarray) -> float:
-    """The AUC against the honest pictures, or that of chance where there are too few to tell."""
-    honest = labels == HONEST
+def _is_trusted(entries: Sequence[Entry], origin: str, ratios: np.ndarray) -> bool:
+    own, honest = (np.array([entry.label == label for entry in entries]) for label in (origin, HONEST))
+    paired = own & [entry.original is not None for entry in entries]
+    sources = {entry.source for entry, is_paired in zip(entries, paired, strict=True) if is_paired}
+    originals = np.array([entry.kind == AS_ORIGINAL and entry.source in sources for entry in entries])
+    by_subject = originals.sum() >= FEWEST_PICTURES and _separation(ratios, paired, originals) < LEAST_PAIRED_AUC
+    return _separation(ratios, own, honest) >= LEAST_AUC and not by_subject
+
+
+def _separation(scores: np.ndarray, wanted: np.ndarray, honest: np.ndarray) -> float:
+    """The AUC, or that of chance where there are too few pictures to tell."""
     if min(wanted.sum(), honest.sum()) < FEWEST_PICTURES:
         return 0.5
     return auc(scores[wanted | honest], wanted[wanted | honest]) or 0
