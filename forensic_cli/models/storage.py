@@ -49,7 +49,8 @@ def unpacked(stored: Mapping[str, Tensor], bases: Mapping[str, Tensor]) -> dict[
         name = key.rpartition(".")[0]
         if key.endswith(CODES):
             steps = stored[name + STEPS].bfloat16() * STEP_UNIT
-            levels = F.embedding(tensor.int(), digits).flatten()[: steps.numel() * GROUP]
+            looked_up = digits.view(torch.int16).numpy().take(tensor.numpy(), 0)  # in under half of torch's time
+            levels = torch.from_numpy(looked_up).view(torch.bfloat16).flatten()[: steps.numel() * GROUP]
             tensors[name] = levels.view(len(steps), -1, GROUP).mul_(steps).flatten(1)
         elif key.endswith(UP):
             tensors[name] = bases[name] + (tensor * stored[name + SCALES]) @ stored[name + DOWN].float().T
