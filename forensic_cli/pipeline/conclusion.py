@@ -43,7 +43,8 @@ def conclude(
     carrying = [name for name, vote in votes.items() if vote >= needed[name]] or [NETWORK]
     marking = mark(traces, carrying, bundle.direction, shape_of(subject.picture.pixels), mark_source, suspect)
     found = set(carrying) if suspect else set()
-    if suspect:  # the others may only bear out what those marked
+    # The others may only bear out what those marked, and any region at all would fit a picture that is marked whole.
+    if suspect and marking.logits.min() <= 0:
         marked = coarse([marking.logits > 0])[0] / np.float32(255)
         weak = (name for name in sketches if votes.get(name, math.inf) > bar.inconclusive)
         found |= {name for name in weak if means_within(marked, sketches[name].parts).max(initial=0) > BORNE_OUT}
