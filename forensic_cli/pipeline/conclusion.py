@@ -17,6 +17,7 @@ from forensic_cli.results import Evidence, Finding, Verdict
 
 WITHIN = math.log(10)  # a vote with under a tenth of the best one's odds hardly bears on the verdict
 BORNE_OUT = 0.6  # the share of its own region that must be marked
+NEARLY_ALL = 0.9
 
 
 class Conclusion(NamedTuple):
@@ -43,8 +44,8 @@ def conclude(
     carrying = [name for name, vote in votes.items() if vote >= needed[name]] or [NETWORK]
     marking = mark(traces, carrying, bundle.direction, shape_of(subject.picture.pixels), mark_source, suspect)
     found = set(carrying) if suspect else set()
-    # The others may only bear out what those marked, and any region at all would fit a picture that is marked whole.
-    if suspect and marking.logits.min() <= 0:
+    # The others may only bear out what those marked, and any region at all would fit a mark on nearly everything.
+    if suspect and (marking.logits > 0).mean() < NEARLY_ALL:
         marked = coarse([marking.logits > 0])[0] / np.float32(255)
         weak = (name for name in sketches if votes.get(name, math.inf) > bar.inconclusive)
         found |= {name for name in weak if means_within(marked, sketches[name].parts).max(initial=0) > BORNE_OUT}
