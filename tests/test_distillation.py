@@ -9,14 +9,16 @@ import torch
 from helpers import read
 from torch import nn
 
+from forensic_cli.kinds import EDIT_KINDS
 from forensic_cli.models.layers import Output
 from forensic_cli.training.batches import Batch
-from forensic_cli.training.distillation import ReDts
+from forensic_cli.training.distillation import OracleDistillation
 from forensic_cli.training.learner import Learner
 from forensic_cli.training.policy import Policies
 from forensic_cli.training.processes import Processes
+from forensic_cli.training.re_dts import ReDts
 from forensic_cli.training.settings import DistillationSettings
-from forensic_cli.training.teachers import Advice
+from forensic_cli.training.teachers import Advice, Teacher
 
 QUICK = "--arch", "d-net", "--width", 4, "--crop", 64, "--batch-size", 4, "--validation-samples", 4, "--device", "cpu"
 
@@ -43,7 +45,8 @@ class Adviser:
 
 
 def distillation(steps, **changes):
-    options = {"omega": 0.5, "policy_interval": 4, "policy_learning_rate": 0.1, "warm_up": 0.1} | changes
+    options = {"omega": 0.5, "policy_interval": 4, "policy_learning_rate": 0.1, "warm_up": 0.1, "policy_state": "paper"}
+    options |= {"reward": 3} | changes
     settings = DistillationSettings(photos=".", steps=steps, teacher=["helpful", "harmful"], **options)
     return ReDts(Student(), [Adviser(True), Adviser(False)], settings, steps, Processes(torch.device("cpu")))
 
@@ -78,6 +81,61 @@ def test_with_the_gradient_flipped_it_prefers_the_harmful_one(monkeypatch):
     assert preference(reward=1) < -0.6
 
 
+class Specialist:
+    """Right on its own kind, and blind to the others."""
+
+    def __init__(self, index):
+        self.index, self.name, self.kind = index, EDIT_KINDS[index], EDIT_KINDS[index]
+
+    def advise(self, batch):
+        knows = (batch.kinds == self.index).float()
+        return Advice(batch.masks * knows[:, None, None, None], knows, knows)
+
+
+def mixed_batch(step):
+    generator = torch.Generator().manual_seed(step)
+    masks = (torch.rand(8, 1, 8, 8, generator=generator) < 0.4).float()
+    return Batch(None, masks, masks, torch.randint(3, (8,), generator=generator), None)
+
+
+def test_by_default_each_policy_learns_to_pick_its_teacher_on_that_teachers_kind():
+    settings = DistillationSettings(photos=".", steps=200, teacher=list(EDIT_KINDS))
+    objective = ReDts(
+        Student(), [Specialist(index) for index in range(3)], settings, 200, Processes(torch.device("cpu"))
+    )
+    for step in range(1, 201):
+        batch = mixed_batch(step)
+        objective.terms(objective.network(batch.pictures)._replace(kind=torch.zeros(8, 3, 1, 1)), batch, step)
+        objective.after_update(batch, step)
+        if step == 150:
+            objective.take_metrics()
+    for own, rates in zip(EDIT_KINDS, objective.take_metrics()["selection"].values(), strict=True):
+        assert rates.pop(own) > 0.8
+        assert max(rates.values()) < 0.2
+
+
+def test_the_oracle_follows_only_the_teacher_of_the_true_kind():
+    settings, batch = DistillationSettings(photos=".", steps=1, teacher=["a"]), mixed_batch(0)
+    right = Output(60 * batch.masks - 30, torch.full((8,), 30.0), None, None, None)
+    soft = OracleDistillation(Student(), [Specialist(0), Specialist(1)], settings).terms(right, batch, 1)["soft"]
+    assert soft[batch.kinds < 2].max() < 1e-3
+    assert soft[batch.kinds == 2].min() > 1
+
+
+def test_the_oracle_needs_specialists(forensic, command):
+    outcome = forensic(*command, "--strategy", "oracle", "--out", "m.safetensors")
+    assert (outcome.code, "trained with --kind" in outcome.err) == (2, True)
+
+
+def test_a_cache_spares_the_teachers_and_the_decoder_and_changes_nothing(forensic, command, monkeypatch):
+    forensic(*command, "--out", "plain.safetensors")
+    forensic(*command, "--out", "first.safetensors", "--cache", "kept")
+    monkeypatch.delattr(Teacher, "_answer")
+    monkeypatch.delattr("forensic_cli.synthesis.photos.load_whole")
+    assert forensic(*command, "--out", "second.safetensors", "--cache", "kept").code == 0
+    assert len({Path(f"{name}.safetensors").read_bytes() for name in ("plain", "first", "second")}) == 1
+
+
 def test_warm_up_chooses_everyone_and_teaches_the_policy_nothing():
     objective = distillation(100)
     assert teach(objective, range(1, 11)) == [1, 1]
@@ -110,7 +168,9 @@ def command(photos, make_model):
     return ["distill", *teachers, "--photos", photos, "--steps", 10, *policy, *QUICK]
 
 
-def test_resuming_restores_the_policies(forensic, command, monkeypatch):
+@pytest.mark.parametrize("options", [(), ("--policy-state", "paper", "--reward", 3)])
+def test_resuming_restores_the_policies(forensic, command, monkeypatch, options):
+    command += options
     assert forensic(*command, "--out", "whole.safetensors").code == 0
     learn = Learner.learn
     with monkeypatch.context() as patch:

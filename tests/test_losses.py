@@ -48,6 +48,13 @@ def test_the_edge_label_is_dilation_minus_erosion():
     assert (edge_label(batch_of(mask).masks)[0, 0].numpy() == expected).all()
 
 
+def test_a_floor_keeps_the_soft_dice_off_nearly_empty_maps():
+    student, teacher = output_of(torch.full((1, 1, 8, 8), -4.0)), torch.full((1, 1, 8, 8), 1e-3)
+    without, floored = (float(soft_loss(student, teacher, torch.zeros(1), 0, 1, floor)) for floor in (0, 0.01))
+    assert without > 0.8
+    assert floored < 0.05
+
+
 def test_matching_the_teacher_is_the_soft_optimum():
     teacher = torch.randn(2, 1, 8, 8, generator=torch.Generator().manual_seed(0))
     mask, image = teacher.clone().requires_grad_(), torch.tensor([0.7, -2], requires_grad=True)

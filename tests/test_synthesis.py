@@ -11,6 +11,7 @@ from forensic_cli.imaging.operations import grow
 from forensic_cli.kinds import EDIT_KINDS
 from forensic_cli.synthesis import lettering, shapes, synthesiser
 from forensic_cli.synthesis.blending import heal, match_grain
+from forensic_cli.synthesis.details import DetailSamples
 from forensic_cli.synthesis.drawing import Canvas, font_named, text_ink
 from forensic_cli.synthesis.figures import change_figures
 from forensic_cli.synthesis.overlays import OVERLAYS, add_overlay
@@ -152,3 +153,15 @@ def test_changed_figures_lie_within_their_mask(kind):
     assert 0 < mask.mean() < 0.05
     assert (edited[~mask] == page.pixels[~mask]).all()
     assert np.abs(edited[mask].astype(int) - page.pixels[mask]).mean() > 10
+
+
+def test_a_page_and_its_twin_differ_only_around_the_changed_characters(photos):
+    samples = DetailSamples(Synthesiser(find_photos(photos), (96, 96)))
+    pairs = [(samples[index], samples[index + 1]) for index in range(0, 48, 2)]
+    pages = [(edited, twin) for edited, twin in pairs if edited.content != "photo" and edited.mask.any()]
+    assert {edited.kind for edited, _ in pages} == set(EDIT_KINDS)
+    for edited, twin in pages:
+        changed = (edited.pixels != twin.pixels).any(2)
+        assert not twin.mask.any()
+        assert changed[edited.mask].any()
+        assert not changed[~grow(edited.mask, 40)].any()

@@ -9,14 +9,21 @@ import pytest
 import torch
 from helpers import box, save
 
+from forensic_cli.detectors.network.views import Viewer
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.config import DNetConfig
+from forensic_cli.models.engine import Engine
 from forensic_cli.models.networks import build_network
+from forensic_cli.progress import untracked
 from forensic_cli.synthesis.photos import find_photos
 from forensic_cli.training.learner import Learner
+from forensic_cli.training.loop import Training
 from forensic_cli.training.presets import settle
+from forensic_cli.training.processes import Processes
+from forensic_cli.training.run_files import RunFiles
 from forensic_cli.training.settings import DistillationSettings, TrainingSettings
 from forensic_cli.training.sources import hold_out
+from forensic_cli.training.start import plan_course
 
 QUICK = "--crop", 64, "--batch-size", 4, "--validation-samples", 4, "--device", "cpu"
 D_NET = "--arch", "d-net", "--width", 4, *QUICK
@@ -103,8 +110,28 @@ def test_the_last_good_checkpoint_survives_a_non_finite_loss(forensic, photos, m
         "train-teacher", "--photos", photos, "--steps", 9, "--validate-every", 2, "--out", "m.safetensors", *D_NET
     )
     assert outcome.code == 1
-    assert "not finite at step 3" in outcome.err
+    assert "not finite by step 4" in outcome.err
     assert load_checkpoint("m.safetensors").description.training["step"] == 2
+
+
+@pytest.mark.parametrize("architecture", [{"arch": "d-net"}, {"pretrained": False, "blocks": 4}])
+def test_a_step_reads_nothing_back_from_the_device(photos, model, tmp_path, architecture):
+    """Tensors on the meta device have no values, so any read fails."""
+    given = {"photos": photos, "steps": 9, "crop": 64, "encoder": "dinov2-small", "teacher": [str(model)] * 2}
+    settings, processes = DistillationSettings(**given, **architecture), Processes(torch.device("meta"))
+    training = Training(plan_course(settings, processes, untracked), settings, RunFiles(tmp_path / "m", {}), processes)
+    batch = next(training._batches(training.course.samples, range(0, 8, 8)))
+    assert training._step(training.learner.network, batch, 4)["loss"].is_meta
+
+
+def test_a_model_of_details_sees_native_pixels(forensic, photos, photo):
+    options = "--details", "--calibration-photos", 0, *D_NET
+    assert forensic("train-teacher", "--photos", photos, "--steps", 4, "--out", "m.safetensors", *options).code == 0
+    checkpoint, pixels = load_checkpoint("m.safetensors"), photo[:101, :75]
+    viewer = Viewer(checkpoint)
+    (view,) = viewer.views(pixels)
+    assert (view[:101, :75] == pixels).all()
+    assert viewer.join((101, 75), Engine(checkpoint, torch.device("cpu"))([view])).logits.shape == (101, 75)
 
 
 def test_held_out_photos_and_their_copies_are_never_trained_on(photos, tmp_path):
@@ -137,6 +164,7 @@ def test_options_beat_the_file_which_beats_the_preset(tmp_path):
     (tmp_path / "run.toml").write_text('data = "set"\nbatch-size = 4\ncrop = 256\nteacher = ["a", "b"]')
     settings = settle(DistillationSettings, {"crop": 128}, tmp_path / "run.toml", paper=True)
     assert (settings.crop, settings.batch_size, settings.epochs, settings.encoder) == (128, 4, 25, "convnextv2-large")
+    assert (settings.reward, settings.omega, settings.policy_state, settings.dice_floor) == (3, 0.05, "paper", 0)
     settings = settle(TrainingSettings, {"arch": "d-net", "data": "set", "steps": 7}, paper=True)
     assert (settings.steps, settings.epochs, settings.learning_rate, settings.batch_size) == (7, None, 3e-4, 16)
 

@@ -27,6 +27,10 @@ def _command(name: str, kind_of_run: type[TrainingSettings], summary: str) -> Ca
         workers: Annotated[
             int | None, Option(min=0, help="Processes that make samples.", show_default="0 on a CPU, else one a core")
         ] = None,
+        cache: Annotated[
+            Path | None,
+            Option(file_okay=False, help="Keep decoded photos and teachers' answers here, for this run and others."),
+        ] = None,
         **options: Any,
     ) -> None:
         given = {option: value for option, value in options.items() if value not in (None, [])}
@@ -54,7 +58,7 @@ def _command(name: str, kind_of_run: type[TrainingSettings], summary: str) -> Ca
             if not resume:
                 files.require_new()
             shown = track if processes.leads else untracked
-            Training(plan_course(settings, processes, shown), settings, files, processes, workers, shown).run()
+            Training(plan_course(settings, processes, shown, cache), settings, files, processes, workers, shown).run()
             if processes.leads:
                 say(f"The model is in {out}")
 

@@ -11,10 +11,13 @@ import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from forensic_cli.errors import DiskFullError, OutputError, reason
 from forensic_cli.text import inert
+
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
@@ -40,6 +43,13 @@ def write_atomically(path: Path, data: bytes | Iterable[bytes]) -> None:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise write_error(path, error) from error
+
+
+def write_array(path: Path, array: "np.ndarray") -> None:
+    import numpy as np  # slow to import, and the command line starts without it
+
+    np.save(buffer := io.BytesIO(), array)
+    write_atomically(path, buffer.getvalue())
 
 
 def write_error(path: Path, error: OSError) -> OutputError:

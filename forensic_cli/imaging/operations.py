@@ -18,6 +18,10 @@ def scaled_shape(shape: Shape, factor: float) -> Shape:
     return max(1, round(shape[0] * factor)), max(1, round(shape[1] * factor))
 
 
+def shape_within(shape: Shape, area: int) -> Shape:
+    return scaled_shape(shape, min(1, (area / (shape[0] * shape[1])) ** 0.5))
+
+
 def resize(pixels: np.ndarray, shape: Shape) -> np.ndarray:
     """Area averaging to shrink, bicubic to enlarge."""
     if shape_of(pixels) == shape:
@@ -38,6 +42,10 @@ def resize_mask(mask: np.ndarray, shape: Shape) -> np.ndarray:
 def shrink_to(pixels: np.ndarray, longest_side: int) -> np.ndarray:
     shape = shape_of(pixels)
     return resize(pixels, scaled_shape(shape, min(1, longest_side / max(shape))))
+
+
+def shrink_to_area(pixels: np.ndarray, area: int) -> np.ndarray:
+    return resize(pixels, shape_within(shape_of(pixels), area))
 
 
 def to_uint8(values: np.ndarray) -> np.ndarray:

@@ -59,6 +59,8 @@ class DNetConfig(Record):
     fusion: Fusion = "hierarchical"
     spgfe: bool = True
     spgfe_kernels: tuple[int, ...] = Field(default=(3, 5, 7), min_length=1)  # a guess: the paper's text has none
+    normalised_bands: bool = False  # as they are, the wavelet's details hold under 0.5% of its variance
+    score_window: int = Field(default=16, ge=1, le=256)  # the image score is the map's highest mean in such a square
 
     @field_validator("spgfe_kernels")
     @classmethod
@@ -103,6 +105,7 @@ class Preprocessing(Record):
     std: tuple[float, float, float] = (0.229, 0.224, 0.225)
     view_side: int = Field(default=448, ge=64, le=4096)  # the whole picture is scaled to the area of this square
     tiles: bool = True  # large pictures are also seen in tiles, at twice that scale
+    native: bool = False  # a picture within that area keeps its own pixels
 
 
 # For a judge and a tracer. Every level then has an exact value in half precision.

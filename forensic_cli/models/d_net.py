@@ -9,9 +9,6 @@ from forensic_cli.models.config import DNetConfig
 from forensic_cli.models.fixed_encoders import LEVELS, HaarEncoder, SrmEncoder
 from forensic_cli.models.layers import Output, conv_bn_relu, resize_like
 
-FIXED_ENCODERS = {"dwt": HaarEncoder, "srm": SrmEncoder}
-SCORE_WINDOW = 16  # pixels
-
 
 class SpatialPyramid(nn.Module):
     """SPGFE: parallel convolutions of several sizes, joined by a 1×1."""
@@ -30,7 +27,9 @@ class DNet(nn.Module):
         super().__init__()
         self.config = config
         self.multiple = 2**config.depth
-        self.fixed = None if config.fixed_encoder == "none" else FIXED_ENCODERS[config.fixed_encoder]()
+        self.fixed: HaarEncoder | SrmEncoder | None = None
+        if config.fixed_encoder != "none":
+            self.fixed = SrmEncoder() if config.fixed_encoder == "srm" else HaarEncoder(config.normalised_bands)
         # Which fixed map joins which learnt level; level n has stride 2**n.
         self.joins: dict[int, int] = {}
         if self.fixed and config.fusion == "hierarchical":
@@ -79,7 +78,7 @@ class DNet(nn.Module):
         mask = self.mask_head(maps).float()
         return Output(
             mask=mask,
-            image=F.avg_pool2d(mask, SCORE_WINDOW, ceil_mode=True).amax((1, 2, 3)),  # the paper has no image score
+            image=F.avg_pool2d(mask, self.config.score_window, ceil_mode=True).amax((1, 2, 3)),  # not in the paper
             edge=None,
             kind=mask.new_zeros(len(mask), len(EDIT_KINDS), 1, 1),
             summary=deepest.detach().float().mean((2, 3)),

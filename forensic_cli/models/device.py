@@ -46,7 +46,8 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 def to_input(pixels: np.ndarray | Tensor, preprocessing: Preprocessing, device: torch.device) -> Tensor:
     """B×H×W×3 uint8 RGB to the B×3×H×W normalised tensor that networks take."""
     # Repeated along the row, since broadcasting over three channels is several times slower.
-    mean, std = torch.tensor([preprocessing.mean, preprocessing.std], device=device).repeat(1, pixels.shape[2])
+    levels = torch.tensor([preprocessing.mean, preprocessing.std]).to(device, non_blocking=device.type == "cuda")
+    mean, std = levels.repeat(1, pixels.shape[2])
     rows = torch.as_tensor(pixels).to(device).flatten(2).float()
     normalised = rows.div_(255).sub_(mean).div_(std).unflatten(2, (-1, 3))
     # MPS lacks some channels-last kernels; elsewhere that layout is the faster one.

@@ -15,17 +15,23 @@ class HaarEncoder(nn.Module):
     channels = 12
     filters: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, normalised: bool = False) -> None:
         super().__init__()
+        self.norms = nn.ModuleList(
+            nn.BatchNorm2d(self.channels) if normalised else nn.Identity() for _ in range(LEVELS)
+        )
         signs = [[[1, 1], [1, 1]], [[1, 1], [-1, -1]], [[1, -1], [1, -1]], [[1, -1], [-1, 1]]]
         # A quarter, not the orthonormal half, with which the average would double at each level.
         self.register_buffer("filters", torch.tensor(signs)[:, None].repeat(3, 1, 1, 1) / 4)
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         levels = []
-        for _ in range(LEVELS):
-            levels.append(F.conv2d(pictures, self.filters, stride=2, groups=3))
-            pictures = levels[-1][:, ::4]
+        # Half precision would drown the faintest details.
+        with torch.autocast("cuda" if pictures.is_cuda else "cpu", enabled=False):
+            for norm in self.norms:
+                bands = F.conv2d(pictures, self.filters, stride=2, groups=3)
+                levels.append(norm(bands))
+                pictures = bands[:, ::4]
         return levels
 
 

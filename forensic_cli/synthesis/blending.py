@@ -28,10 +28,14 @@ def paste(
     return to_uint8(host + alpha[..., None] * (layer.astype(np.float32) - host))
 
 
-def match_colour(rng: np.random.Generator, layer: np.ndarray, host: np.ndarray, region: np.ndarray) -> np.ndarray:
-    """Move the region's brightness, contrast and cast part of the way to the host's."""
+def match_colour(
+    rng: np.random.Generator, layer: np.ndarray, host: np.ndarray, region: np.ndarray, near: np.ndarray | None = None
+) -> np.ndarray:
+    """Move the region's brightness, contrast and cast part of the way to the host's, or to those of its part `near`."""
     own_mean, own_spread = (values.ravel() for values in cv2.meanStdDev(layer, mask=region.astype(np.uint8)))
-    mean, spread = (values.ravel() for values in cv2.meanStdDev(host))
+    mean, spread = (
+        values.ravel() for values in cv2.meanStdDev(host, mask=None if near is None else near.view(np.uint8))
+    )
     amount = rng.uniform(0.2, 0.8)
     gain = np.clip((spread.mean() + 5) / (own_spread.mean() + 5), 0.6, 1.4) ** amount
     return cv2.LUT(

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from forensic_cli.imaging.operations import Shape, blur, grow, scaled_shape, shape_of
+from forensic_cli.imaging.operations import Shape, blur, grow, resize, scaled_shape, shape_of
 from forensic_cli.synthesis.chance import log_uniform, pick
-from forensic_cli.synthesis.processing import develop, resample
+from forensic_cli.synthesis.processing import compress, develop, resample
 from forensic_cli.synthesis.scene import Edit
 
 MARGIN = 8
-MOST_ENLARGEMENT = 1.4  # more would teach that blur means forgery
+MOST_ENLARGEMENT = 1.4  # more, and often, would teach that blur means forgery
+POOR_DONORS = 0.08  # the share of cut-outs that come from a much smaller picture all the same
 
 
 class Box(NamedTuple):
@@ -78,7 +79,10 @@ def cut_out(
     top, left = max(0, box.top - MARGIN), max(0, box.left - MARGIN)
     window = np.s_[top : box.top + box.height + MARGIN, left : box.left + box.width + MARGIN]
     size = scaled_shape(shape_of(donor[window]), place.scale)
-    piece = develop(rng, resample(rng, donor[window], size), strength=1.3)
+    piece = donor[window]
+    if rng.random() < POOR_DONORS:
+        piece = compress(rng, resize(piece, scaled_shape(size, rng.uniform(0.4, 0.7))), 50)
+    piece = develop(rng, resample(rng, piece, size), strength=1.3)
     # Trimming removes the rim of old background, and rounding the corners hides that the outline was a polygon.
     trimmed = grow(outline[window], pick(rng, {-3: 2, -2: 3, -1: 3, 0: 3, 2: 1}))
     coverage = blur(trimmed.astype(np.float32), rng.uniform(0.5, 2))

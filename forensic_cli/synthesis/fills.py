@@ -18,8 +18,8 @@ from forensic_cli.synthesis.processing import retone
 from forensic_cli.synthesis.scene import Scene
 
 PHOTOS, REDRAWN = "photos", "redrawn"
-LATENT = "latent"
-LATENT_ODDS = 6  # against 1 for each small painter: its fills are the most like real ones
+LATENT, EDITED = "latent", "edited"
+ODDS = {LATENT: 4, EDITED: 8}  # by how a painter's name starts, against 1: these are the most like real fills
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,15 @@ class Fill:
         view, layer = self.read()
         left, top, width, height = cv2.boundingRect(layer[..., 3])
         rows, columns = scaled_shape(shape, min(1, *np.divide(shape_of(view), shape)))
+        if edited := self.folder.name.startswith(EDITED):  # its border must be in view too
+            left, top = left + round(rng.uniform(-0.4, 0.4) * columns), top + round(rng.uniform(-0.4, 0.4) * rows)
         window = _span(rng, top, height, rows, view.shape[0]), _span(rng, left, width, columns, view.shape[1])
         mirror = np.s_[:, :: rng.choice((1, -1))]
         view, layer = view[window][mirror], layer[window][mirror]
         area = layer[..., 3] > 0
         pair = np.vstack([resize(view, shape), resize(np.where(area[..., None], layer[..., :3], view), shape)])
         view, redrawn = np.split(retone(rng, pair) if rng.random() < 0.6 else pair, 2)
-        return Scene(Photo(self._file(PHOTOS)), view, None, None, (redrawn, resize_mask(area, shape)))
+        return Scene(Photo(self._file(PHOTOS)), view, None, None, (redrawn, resize_mask(area, shape)), edited)
 
     def _file(self, part: str) -> Path:
         return self.folder / part / f"{self.name}.png"
@@ -75,7 +77,7 @@ class FillLibrary:
             self._by_painter[fill.folder.name].append(fill)
 
     def any_fill(self, rng: np.random.Generator) -> Fill:
-        odds = {name: LATENT_ODDS if fills[0].is_latent else 1 for name, fills in self._by_painter.items()}
+        odds = {name: next((ODDS[start] for start in ODDS if name.startswith(start)), 1) for name in self._by_painter}
         fills = self._by_painter[pick(rng, odds)]
         return fills[int(rng.integers(len(fills)))]
 

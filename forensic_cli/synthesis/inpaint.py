@@ -16,6 +16,8 @@ RETOUCHED_SHARE = 0.25
 
 
 def inpaint(rng: np.random.Generator, scene: Scene, library: PhotoLibrary) -> Edit:
+    if scene.redrawn and scene.edited:
+        return blending.paste(rng, scene.pixels, *scene.redrawn), scene.redrawn[1]
     if scene.redrawn:
         return _neural(rng, scene.pixels, *scene.redrawn)
     if rng.random() < RETOUCHED_SHARE:

@@ -1,5 +1,6 @@
 """A folder of ordinary photos, with the outlines of their objects where those are given."""
 
+import hashlib
 import json
 import logging
 from collections import Counter, defaultdict
@@ -13,6 +14,7 @@ import cv2
 import numpy as np
 
 from forensic_cli.errors import DatasetError, ImageError, reason
+from forensic_cli.files import write_array
 from forensic_cli.imaging.content import why_unjudgeable
 from forensic_cli.imaging.folders import list_folder
 from forensic_cli.imaging.loader import load_map, load_whole
@@ -22,7 +24,7 @@ log = logging.getLogger(__name__)
 
 LONGEST_SIDE = 1600  # larger photos are shrunk once and kept, because decoding them is slow
 SLOW_FILE_BYTES = 500_000
-MASKED_SHARE = 0.42  # how often a cut-out follows a mask file, which is finer than a polygon, where both exist
+MASKED_SHARE = 0.5  # how often a cut-out follows a mask file, which is finer than a polygon, where both exist
 
 
 @dataclass(frozen=True)
@@ -90,10 +92,10 @@ def find_photos(folder: Path, objects: Path | None = None) -> list[Photo]:
 
 
 class PhotoLibrary:
-    """Draws photos at random, passing over those that cannot be read."""
+    """Draws photos at random, passing over those that cannot be read. All processes share a `cache` of their pixels."""
 
-    def __init__(self, photos: Sequence[Photo]) -> None:
-        self.photos = photos
+    def __init__(self, photos: Sequence[Photo], cache: Path | None = None, longest: int = LONGEST_SIDE) -> None:
+        self.photos, self.cache, self.longest = photos, cache, longest
         self.objects = [(photo, outline) for photo in photos for outline in photo.outlines]
         self._object_odds = _balanced_odds([outline for _, outline in self.objects])
         self._categories = np.array([outline.category for _, outline in self.objects])
@@ -125,21 +127,31 @@ class PhotoLibrary:
         if photo.path in self._unreadable:
             return None
         try:
-            return (_read_and_keep if photo.path.stat().st_size > SLOW_FILE_BYTES else _read)(photo.path)
+            if self.cache:
+                return _read_once(photo.path, self.longest, self.cache)
+            return (_read_and_keep if photo.path.stat().st_size > SLOW_FILE_BYTES else _read)(photo.path, self.longest)
         except (ImageError, OSError) as error:
             log.warning("skipping %s: %s", photo.path, reason(error))
             self._unreadable.add(photo.path)
             return None
 
 
-def _read(path: Path) -> np.ndarray:
-    pixels = shrink_to(load_whole(path).pixels, LONGEST_SIDE)
+def _read(path: Path, longest: int) -> np.ndarray:
+    pixels = shrink_to(load_whole(path).pixels, longest)
     if why_unjudgeable(pixels):
         raise ImageError("too small or too flat to use")
     return pixels
 
 
 _read_and_keep = lru_cache(maxsize=200)(_read)
+
+
+def _read_once(path: Path, longest: int, cache: Path) -> np.ndarray:
+    status = path.stat()
+    key = hashlib.sha256(ascii((str(path.resolve()), status.st_size, status.st_mtime_ns, longest)).encode()).hexdigest()
+    if not (file := cache / "photos" / f"{key[:32]}.npy").exists():
+        write_array(file, _read(path, longest))
+    return np.asarray(np.load(file, "r"))
 
 
 def _balanced_odds(outlines: Sequence[Outline]) -> np.ndarray:

@@ -18,6 +18,7 @@ class Scene:
     subject: np.ndarray | None  # the mask of an object in view, where the photo has outlines
     category: str | None  # that object's
     redrawn: Edit | None = None  # the view as a neural network drew it, and where it did
+    edited: bool = False  # whether that is a real edit, which makes sense only whole
 
     @property
     def shape(self) -> Shape:

@@ -5,6 +5,7 @@ import numpy as np
 
 from forensic_cli.synthesis import blending, cutouts, lettering, shapes
 from forensic_cli.synthesis.chance import log_uniform, pick
+from forensic_cli.synthesis.compositing import compose
 from forensic_cli.synthesis.photos import PhotoLibrary
 from forensic_cli.synthesis.processing import develop, frame
 from forensic_cli.synthesis.scene import Edit, Scene
@@ -66,8 +67,4 @@ def _paste_object(rng: np.random.Generator, scene: Scene, library: PhotoLibrary)
     layer, region = cutouts.cut_out(rng, donor, outline, scene.shape, place, aim != "itself" and rng.random() < 0.5)
     if subject is not None and aim in ("anywhere", "beside") and rng.random() < 0.35:
         region &= ~subject  # tucked behind the host's own object
-    if aim != "itself" and rng.random() < 0.4:
-        layer = blending.match_colour(rng, layer, scene.pixels, region)
-    if rng.random() < 0.2:
-        layer = blending.match_grain(rng, layer, scene.pixels, region)
-    return blending.paste(rng, scene.pixels, layer, region, matte=True), region
+    return compose(rng, scene.pixels, layer, region, foreign=aim != "itself")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -30,6 +31,8 @@ VISIBLE_CHANGE = 3  # mean grey levels; white pasted on white is no evidence of 
 # A neural fill is known by its own texture, so it may be larger and fainter.
 LARGEST_FILL, VISIBLE_FILL = 0.92, 1.5
 MOST_FILL_ZOOM = 1.2  # shrunk further, it keeps too little of that texture to learn from
+LARGEST_SCENE = 600  # pixels on a side; few photos have more to show
+EDIT_COUNTS = {1: 74, 2: 16, 3: 7, 4: 3}
 ATTEMPTS = 50
 CHANGED_SHARE, OVERLAID_SHARE, SCREENSHOT_SHARE = 0.2, 0.25, 0.04  # of forged and authentic samples alike
 PAGE_SHARE = 0.25  # of the authentic ones
@@ -55,8 +58,9 @@ class Synthesiser:
         post_process: bool = True,
         fills: Sequence[Fill] = (),
         pages: Pages | None = None,
+        cache: Path | None = None,
     ) -> None:
-        self.library = PhotoLibrary(photos)
+        self.library = PhotoLibrary(photos, cache)
         self.pages = PageLibrary(self.library, pages or {})
         self.shape = shape
         self.kind_odds = {kind: KIND_ODDS[kind] for kind in kinds}
@@ -114,8 +118,8 @@ class Synthesiser:
 
     def _scene(self, rng: np.random.Generator, from_fill: bool) -> Scene:
         # Edits are made at one size and analysed at another.
-        zoom = pick(rng, {1.0: 0.35, log_uniform(rng, 0.55, 1): 0.3, log_uniform(rng, 1, 1.9): 0.35})
-        zoom = min(zoom, MOST_FILL_ZOOM) if from_fill else zoom
+        zooms = {1.0: 30, log_uniform(rng, 0.55, 1): 25, log_uniform(rng, 1, 1.9): 31, log_uniform(rng, 1.9, 3.2): 14}
+        zoom = min(pick(rng, zooms), MOST_FILL_ZOOM if from_fill else max(1.9, LARGEST_SCENE / max(self.shape)))
         shape = scaled_shape(self.shape, zoom if self.post_process else 1)
         if from_fill:
             return self.fills.any_fill(rng).scene(rng, shape)
@@ -126,11 +130,11 @@ class Synthesiser:
         return replace(scene, pixels=develop(rng, scene.pixels))
 
     def _edit(self, rng: np.random.Generator, scene: Scene, kind: str) -> Edit | None:
-        """One edit, sometimes two. Failures are retried on the same scene, so forged scenes resemble authentic ones."""
-        wanted = 2 if rng.random() < 0.15 else 1
+        """One edit or several. Failures are retried on the same scene, so forged scenes resemble authentic ones."""
+        wanted = 1 if scene.edited else pick(rng, EDIT_COUNTS)
         mask = np.zeros(scene.shape, bool)
         largest, visible = (LARGEST_FILL, VISIBLE_FILL) if scene.redrawn else (LARGEST_EDIT, VISIBLE_CHANGE)
-        for _ in range(6):
+        for _ in range(5 + wanted):
             pixels, region = EDITS[kind](rng, scene, self.library)
             if region.mean() < SMALLEST_EDIT or (mask | region).mean() > largest:
                 continue

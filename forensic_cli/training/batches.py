@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import cv2
 import numpy as np
@@ -41,16 +41,29 @@ class Batch:
         return self.masks.amax((1, 2, 3))
 
 
-def to_batch(samples: Sequence[Sample], preprocessing: Preprocessing, device: torch.device) -> Batch:
-    pixels = torch.from_numpy(np.stack([sample.pixels for sample in samples])).to(device)
-    return Batch(
-        pixels,
-        to_input(pixels, preprocessing, device),
-        torch.from_numpy(np.stack([sample.mask for sample in samples]))[:, None].to(device).float(),
-        torch.tensor([EDIT_KINDS.index(s.kind) if s.kind in EDIT_KINDS else -1 for s in samples], device=device),
-        torch.tensor([CONTENTS.index(sample.content) for sample in samples], device=device),
-        torch.tensor([sample.targets for sample in samples], device=device),
+class Packed(NamedTuple):
+    """Samples as a few small tensors, which a worker makes and the loader pins."""
+
+    pixels: Tensor
+    masks: Tensor
+    kinds: Tensor
+    contents: Tensor
+    targets: Tensor
+
+
+def pack(samples: Sequence[Sample]) -> Packed:
+    return Packed(
+        torch.from_numpy(np.stack([sample.pixels for sample in samples])),
+        torch.from_numpy(np.stack([sample.mask for sample in samples])),
+        torch.tensor([EDIT_KINDS.index(sample.kind) if sample.kind in EDIT_KINDS else -1 for sample in samples]),
+        torch.tensor([CONTENTS.index(sample.content) for sample in samples]),
+        torch.tensor([sample.targets for sample in samples]),
     )
+
+
+def to_batch(packed: Packed, preprocessing: Preprocessing, device: torch.device) -> Batch:
+    pixels, masks, *labels = (part.to(device, non_blocking=device.type == "cuda") for part in packed)
+    return Batch(pixels, to_input(pixels, preprocessing, device), masks[:, None].float(), *labels)
 
 
 def usual_workers(device: torch.device) -> int:
@@ -58,13 +71,14 @@ def usual_workers(device: torch.device) -> int:
     return 0 if device.type == "cpu" else max(0, min(cores - 1, MOST_WORKERS))
 
 
-def stream(source: Source, starts: range, size: int, workers: int) -> Iterator[list[Sample]]:
+def stream(source: Source, starts: range, size: int, workers: int, pinned: bool = False) -> Iterator[Packed]:
     """`size` samples from each start, but none from `starts.stop` on, made ahead by `workers` processes."""
     loader = DataLoader(
         _Groups(source, size, starts.stop),
         batch_size=None,
         sampler=starts,
         num_workers=workers,
+        pin_memory=pinned,
         worker_init_fn=_use_one_thread,
     )
     for samples in loader:
@@ -77,9 +91,9 @@ class _Groups(Dataset):
     def __init__(self, source: Source, size: int, stop: int) -> None:
         self.source, self.size, self.stop = source, size, stop
 
-    def __getitem__(self, start: int) -> list[Sample] | DatasetError:
+    def __getitem__(self, start: int) -> Packed | DatasetError:
         try:
-            return [self.source[index] for index in range(start, min(start + self.size, self.stop))]
+            return pack([self.source[index] for index in range(start, min(start + self.size, self.stop))])
         except DatasetError as error:
             return error  # raised in a worker, it would arrive wrapped in a traceback
 

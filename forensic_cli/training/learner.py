@@ -2,6 +2,7 @@
 
 import copy
 from collections import defaultdict
+from functools import cached_property
 from typing import Any
 
 import torch
@@ -31,30 +32,29 @@ class Learner:
         self.optimiser = _optimiser(network, settings)
         self.scaler = torch.GradScaler(enabled=mixed_precision(device).fast_dtype == torch.float16)
 
-    def learn(self, loss: Tensor, step: int) -> bool:
-        """False, with the weights untouched, if the gradient is not finite."""
+    def learn(self, loss: Tensor, step: int) -> None:
         self.network.zero_grad()
         self.scaler.scale(loss).backward()
         self.scaler.unscale_(self.optimiser)
-        norm = nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
-        if not norm.isfinite() and not self.scaler.is_enabled():  # float16 overflows by design, and its scaler copes
-            return False
+        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         factor = learning_rate_factor(step, self.steps) if self.settings.schedule == "decay" else 1
         for group in self.optimiser.param_groups:
             group["lr"] = group["peak"] * factor
         self.scaler.step(self.optimiser)
         self.scaler.update()
-        self._update_average(min(self.settings.averaging, (step - 1) / (step + 9)))
-        return True
+        torch._foreach_lerp_(*self._averaged, 1 - min(self.settings.averaging, (step - 1) / (step + 9)))
 
-    @torch.no_grad()
-    def _update_average(self, decay: float) -> None:
-        for average, current in zip(self.average.parameters(), self.network.parameters(), strict=True):
-            if current.requires_grad:
-                average.lerp_(current, 1 - decay)
-        for average_buffer, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
-            if buffer.is_floating_point():
-                average_buffer.lerp_(buffer, 1 - decay)
+    def is_finite(self) -> bool:
+        return bool(nn.utils.get_total_norm(self._averaged[1]).isfinite())
+
+    @cached_property
+    def _averaged(self) -> tuple[list[Tensor], list[Tensor]]:
+        """The average's tensors that change, and the network's."""
+        average, current = (
+            [tensor for tensor in learnt_weights(network).values() if tensor.is_floating_point()]
+            for network in (self.average, self.network)
+        )
+        return average, current
 
     def state(self) -> dict[str, Tensor]:
         """Frozen weights are left out: they are most of a large network, and every start brings them again."""

@@ -18,6 +18,7 @@ from forensic_cli.models.networks import Network
 from forensic_cli.progress import Track, untracked
 from forensic_cli.training.batches import Batch, Source, stream, to_batch
 from forensic_cli.training.learner import Learner
+from forensic_cli.training.losses import Terms
 from forensic_cli.training.objective import Objective
 from forensic_cli.training.processes import Processes
 from forensic_cli.training.run_files import RunFiles
@@ -70,14 +71,13 @@ class Training:
         size = self.settings.batch_size
         starts = range(done * self.stride + self.processes.rank * size, self.steps * self.stride, self.stride)
         shared = self.processes.share_gradients(self.learner.network)
-        recent: list[dict[str, float]] = []
+        recent: list[Terms] = []
         batches = self.track(self._batches(self.course.samples, starts), "Training", self.steps, done)
         for step, batch in enumerate(batches, done + 1):
             recent.append(self._step(shared, batch, step))
             validating = step % self.settings.validate_every == 0 or step == self.steps
             if validating or step % LOG_EVERY == 0:
-                losses = {name: sum(terms[name] for terms in recent) / len(recent) for name in recent[0]}
-                metrics, recent = losses | self.objective.take_metrics(), []
+                metrics, recent = self._checked(recent, step) | self.objective.take_metrics(), []
                 if self.processes.leads:
                     self._report(step, metrics, validating)
         if self.processes.leads:
@@ -85,8 +85,9 @@ class Training:
             self.files.state_file.unlink()
 
     def _batches(self, source: Source, starts: range) -> Iterator[Batch]:
-        for samples in stream(source, starts, self.settings.batch_size, self.workers):
-            yield to_batch(samples, self.course.preprocessing, self.processes.device)
+        device = self.processes.device
+        for packed in stream(source, starts, self.settings.batch_size, self.workers, device.type == "cuda"):
+            yield to_batch(packed, self.course.preprocessing, device)
 
     def _restore(self) -> int | None:
         """How many steps are done; None if the whole run is."""
@@ -103,19 +104,24 @@ class Training:
             self._save_checkpoint(done)
         return done
 
-    def _step(self, shared: torch.nn.Module, batch: Batch, step: int) -> dict[str, float]:
+    def _step(self, shared: torch.nn.Module, batch: Batch, step: int) -> Terms:
+        """Nothing here reads a number back, so the CPU runs ahead of a GPU."""
         with mixed_precision(self.processes.device):
             output = shared(batch.pictures)
         terms = {name: values.mean() for name, values in self.objective.terms(output, batch, step).items()}
-        means = self.processes.mean(torch.stack(list(terms.values())))
-        loss = terms["loss"] + self.objective.aside(output, batch)
-        if not (means.isfinite().all() and self.learner.learn(loss, step)):
+        self.learner.learn(terms["loss"] + self.objective.aside(output, batch), step)
+        self.objective.after_update(batch, step)
+        return {name: value.detach() for name, value in terms.items()}
+
+    def _checked(self, recent: list[Terms], step: int) -> dict[str, float]:
+        """The mean of each term. Every save comes after this, so none holds what is not finite."""
+        means = self.processes.mean(torch.stack([torch.stack(list(terms.values())) for terms in recent]).mean(0))
+        if not (means.isfinite().all() and self.learner.is_finite()):
             kept = f"{self.out} is the last good checkpoint" if self.out.exists() else "no checkpoint was written yet"
             raise TrainingError(
-                f"the loss or its gradient is not finite at step {step} ({kept}): try lower learning rates"
+                f"the loss or its gradient is not finite by step {step} ({kept}): try lower learning rates"
             )
-        self.objective.after_update(batch, step)
-        return dict(zip(terms, means.tolist(), strict=True))
+        return dict(zip(recent[0], means.tolist(), strict=True))
 
     def _report(self, step: int, metrics: dict[str, Any], validating: bool) -> None:
         if validating:

@@ -29,10 +29,14 @@ def hard_loss(output: Output, batch: Batch, bce_weight: float) -> Terms:
     return {"loss": loss, "segmentation": segmentation, "image": image, "edge": edge}
 
 
-def d_net_loss(output: Output, batch: Batch, dice_weight: float = 0, edited_weight: float = 1) -> Terms:
+def d_net_loss(
+    output: Output, batch: Batch, dice_weight: float = 0, edited_weight: float = 1, image_weight: float = 0
+) -> Terms:
     """D-Net's Eq. 4, at the default weights."""
     entropy = _bce(output.mask, batch.masks, 1 + (edited_weight - 1) * batch.masks)
-    return {"loss": entropy + dice_weight * batch.forged * _dice(output.mask, batch.masks)}
+    segmentation = entropy + dice_weight * batch.forged * _dice(output.mask, batch.masks)
+    image = _bce(output.image, batch.forged)
+    return {"loss": segmentation + image_weight * image, "segmentation": segmentation, "image": image}
 
 
 def scout_loss(output: Output, batch: Batch) -> Terms:
@@ -42,9 +46,11 @@ def scout_loss(output: Output, batch: Batch) -> Terms:
     return {"loss": overlay + 0.4 * content, "overlay": overlay, "content": content}
 
 
-def soft_loss(output: Output, mask: Tensor, image: Tensor, bce_weight: float, variant: int) -> Tensor:
+def soft_loss(
+    output: Output, mask: Tensor, image: Tensor, bce_weight: float, variant: int, dice_floor: float = 0
+) -> Tensor:
     """Re-MTKD, Eq. 6, against a teacher's probabilities. Variant 1 is the mask's term, 2 the image's, 3 both."""
-    segmentation = bce_weight * _bce(output.mask, mask) + (1 - bce_weight) * _dice(output.mask, mask)
+    segmentation = bce_weight * _bce(output.mask, mask) + (1 - bce_weight) * _dice(output.mask, mask, dice_floor)
     return segmentation * (variant != 2) + _bce(output.image, image) * (variant != 1)
 
 
@@ -68,7 +74,11 @@ def _bce(logits: Tensor, target: Tensor, weights: Tensor | None = None) -> Tenso
     )
 
 
-def _dice(logits: Tensor, target: Tensor) -> Tensor:
-    """With a squared denominator, so that a soft target is its own optimum."""
+def _dice(logits: Tensor, target: Tensor, floor: float = 0) -> Tensor:
+    """With a squared denominator, so that a soft target is its own optimum.
+
+    With no `floor`, a share of the pixels, two nearly empty maps differ as much as two full ones.
+    """
     predicted, target = logits.sigmoid().flatten(1), target.flatten(1)
-    return (predicted - target).square().sum(1) / (predicted.square().sum(1) + target.square().sum(1) + 1e-6)
+    total = predicted.square().sum(1) + target.square().sum(1) + floor * target.shape[1] + 1e-6
+    return (predicted - target).square().sum(1) / total

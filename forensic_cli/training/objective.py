@@ -47,7 +47,7 @@ class Supervision(Objective):
 
     def __init__(self, network: Network, settings: TrainingSettings) -> None:
         self.network, self.bce_weight = network, settings.bce_weight
-        self._d_net_weights = settings.dice_weight, settings.edited_weight
+        self._d_net_weights = settings.dice_weight, settings.edited_weight, settings.image_weight
 
     def hard(self, output: Output, batch: Batch) -> Terms:
         if isinstance(self.network, DNet):

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from forensic_cli.training.processes import Processes
 
-BASELINE_RATE = 0.05
+RUNNING_RATE = 0.05
 
 
 class Policies(nn.Module):
@@ -15,6 +15,7 @@ class Policies(nn.Module):
 
     baseline: Tensor
     pending: Tensor
+    moments: Tensor  # running sums of each feature's powers 0, 1 and 2
 
     def __init__(
         self, teachers: int, state_size: int, floor: float, learning_rate: float, processes: Processes
@@ -25,6 +26,7 @@ class Policies(nn.Module):
         self.register_buffer("baseline", torch.zeros(()))
         # The weights stand still between updates, so the sum of the gradients can replace the episode history.
         self.register_buffer("pending", torch.zeros_like(self.weights))
+        self.register_buffer("moments", torch.zeros(3, state_size))
         self.to(processes.device)
         self.optimiser = torch.optim.Adam([self.weights], learning_rate, maximize=True)
 
@@ -33,14 +35,21 @@ class Policies(nn.Module):
         logits = (states * self.weights[:, :-1]).sum(2) + self.weights[:, -1]
         return self.floor + (1 - 2 * self.floor) * logits.sigmoid()
 
+    def standardised(self, features: Tensor) -> Tensor:
+        """B×D, by the running mean and spread of each feature, which these join."""
+        powers = torch.stack([features.pow(power).mean(0) for power in range(3)])
+        self.moments.lerp_(self.processes.mean(powers), RUNNING_RATE)
+        mean, square = self.moments[1:] / self.moments[0]
+        return ((features - mean) / ((square - mean.square()).clamp(min=0).sqrt() + 1e-3)).clamp(-4, 4)
+
     def observe(self, rewards: Tensor) -> None:
-        self.baseline.lerp_(self.processes.mean(rewards.mean()), BASELINE_RATE)
+        self.baseline.lerp_(self.processes.mean(rewards.mean()), RUNNING_RATE)
 
     def remember(self, states: Tensor, actions: Tensor, rewards: Tensor) -> None:
-        """REINFORCE: the gradient of the log-probability of the sampled B×K actions, times the B advantages."""
+        """REINFORCE: the gradient of the log-probability of the sampled B×K actions, times the advantages."""
         with torch.enable_grad():
             chances = self(states)
-            log_chances = torch.where(actions, chances, 1 - chances).log().sum(1)
+            log_chances = torch.where(actions, chances, 1 - chances).log()
             (gradient,) = torch.autograd.grad(((rewards - self.baseline) * log_chances).sum(), self.weights)
         self.pending += self.processes.mean(gradient)
 

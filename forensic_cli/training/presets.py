@@ -18,11 +18,12 @@ PAPER: dict[str, dict[str, Any]] = {
     "cue-net": _PLAIN_OPTIMISER
     | {"encoder": "convnextv2-large", "width": 192, "pooling": "mean", "crop": 512, "batch_size": 24, "epochs": 50}
     | {"learning_rate": 1e-4, "encoder_learning_rate": 1e-4, "weight_decay": 0.01},
-    "d-net": {"crop": 512, "epochs": 50},
+    "d-net": {"crop": 512, "epochs": 50, "normalised_bands": False, "score_window": 16, "image_weight": 0},
 }
-PAPER_DISTILLATION_EPOCHS = 25
+PAPER_DISTILLATION: dict[str, Any] = {"epochs": 25, "reward": 3, "dice_floor": 0, "omega": 0.05, "warm_up": 0.05}
+PAPER_DISTILLATION |= {"policy_state": "paper", "policy_learning_rate": 3e-4, "policy_interval": None}
 ALTERNATIVES = {"steps": "epochs", "epochs": "steps", "photos": "data", "data": "photos"}
-D_NET_LOSS = ("dice_weight", "edited_weight")
+D_NET_LOSS = ("dice_weight", "edited_weight", "image_weight")
 SHAPING = ("arch", "width", "encoder", "blocks", "ppm", "edge", "pooling")
 
 
@@ -31,7 +32,7 @@ def settle(kind: type[Settings], options: dict[str, Any], config: Path | None = 
     arch = "d-net" if chosen.get("arch") == "d-net" else "cue-net"
     values = dict(D_NET_DEFAULTS) if arch == "d-net" else {}
     if paper:
-        values |= PAPER[arch] | ({"epochs": PAPER_DISTILLATION_EPOCHS} if kind is DistillationSettings else {})
+        values |= PAPER[arch] | (PAPER_DISTILLATION if kind is DistillationSettings else {})
     try:
         settings = kind.model_validate(_override(values, chosen))
         settings.architecture()

@@ -42,6 +42,7 @@ class MaterialSettings(Record):
     validation_data: Path | None = _setting(None, DATA, "A labelled dataset to validate on.")
     held_out: float = _setting(0.1, DATA, "The share kept back for validation and calibration.", gt=0, lt=1)
     kind: Kind = _setting("all", DATA, "The kind of forgery to learn.")
+    details: bool = _setting(False, DATA, "Small edits on pages and photos, for a model that sees native pixels.")
     post_process: bool = _setting(True, DATA, "Filter, compress and resize synthetic samples after the edit.")
     crop: int = _setting(224, DATA, "The side of a training sample, in pixels.", ge=64, le=2048)
     final_crop: int | None = _setting(None, DATA, "A larger side for the last tenth of the steps.", ge=64, le=2048)
@@ -69,6 +70,9 @@ class MaterialSettings(Record):
     fusion: Fusion = _setting(_D_NET.fusion, D_NET, "Join the encoders at each level, or once.")
     spgfe: bool = _setting(_D_NET.spgfe, D_NET, "The global-feature module.")
     spgfe_kernels: str = _setting("3,5,7", D_NET, "Its kernel sizes.")
+    normalised_bands: bool = _setting(True, D_NET, "Normalise each band of the wavelet.")
+    score_window: int = _setting(8, D_NET, "The image score is the map's highest mean in a square of this side.")
+    image_weight: float = _setting(0.05, D_NET, "Adds a loss for that score.", ge=0)
     dice_weight: float = _setting(0, D_NET, "Adds Dice to the paper's loss, which is slow on small edits.", ge=0)
     edited_weight: float = _setting(1, D_NET, "How much more an edited pixel counts in that loss.", gt=0)
 
@@ -95,8 +99,8 @@ class TrainingSettings(LearningSettings, MaterialSettings):
         for first, second in (("photos", "data"), ("steps", "epochs")):
             if (getattr(self, first) is None) == (getattr(self, second) is None):
                 raise ValueError(f"give either --{first} or --{second}")
-        if (self.fills or self.pages or self.arch == "scout") and not self.photos:
-            raise ValueError("--fills, --pages and --arch scout need --photos")
+        if (self.fills or self.pages or self.details or self.arch == "scout") and not self.photos:
+            raise ValueError("--fills, --pages, --details and --arch scout need --photos")
         return self
 
     def architecture(self) -> Architecture:
@@ -120,16 +124,20 @@ class DistillationSettings(TrainingSettings):
     encoder: Encoder = _setting("convnextv2-atto", CUE_NET, "The encoder.")
 
     teacher: list[str] = _setting([], TEACHING, "A teacher's name or file. Repeat it for each.")
-    strategy: Literal["re-dts", "uniform", "none"] = _setting(
-        "re-dts", TEACHING, "Learn which teachers to follow, follow their mean, or use the labels alone."
+    strategy: Literal["re-dts", "oracle", "uniform", "none"] = _setting(
+        "re-dts", TEACHING, "Learn which teachers to follow, follow that of the true kind, their mean, or none."
     )
-    reward: int = _setting(3, TEACHING, "Eq. 10: 1 hard loss, 2 also soft loss, 3 also F1 and accuracy.", ge=1, le=3)
+    reward: int = _setting(
+        4, TEACHING, "Eq. 10: 1 hard loss, 2 also soft loss, 3 also F1 and accuracy; 4 is each teacher's.", ge=1, le=4
+    )
     soft_loss: int = _setting(3, TEACHING, "1 the teacher's mask, 2 its image score, 3 both.", ge=1, le=3)
-    omega: float = _setting(0.05, TEACHING, "The weight of each chosen teacher's soft loss.", ge=0)
-    gamma: float = _setting(0.2, TEACHING, "The losses' share of reward 3.", ge=0, le=1)
-    warm_up: float = _setting(0.05, TEACHING, "The share of the steps, at first, with every teacher.", ge=0, le=1)
-    policy_learning_rate: float = _setting(3e-4, TEACHING, "Adam's, before its cosine decay.", gt=0)
-    policy_interval: int | None = _setting(None, TEACHING, "Steps between policy updates (10 × batch size).", ge=1)
+    dice_floor: float = _setting(0.01, TEACHING, "The share of a map under which the soft Dice fades.", ge=0)
+    omega: float = _setting(0.7, TEACHING, "The weight of each chosen teacher's soft loss.", ge=0)
+    gamma: float = _setting(0.2, TEACHING, "The losses' share of rewards 3 and 4.", ge=0, le=1)
+    warm_up: float = _setting(0.02, TEACHING, "The share of the steps, at first, with every teacher.", ge=0, le=1)
+    policy_state: Literal["standardised", "paper"] = _setting("standardised", TEACHING, "What the policies see.")
+    policy_learning_rate: float = _setting(3e-2, TEACHING, "Adam's, before its cosine decay.", gt=0)
+    policy_interval: int | None = _setting(4, TEACHING, "Steps between policy updates.", ge=1)
     policy_floor: float = _setting(0.05, TEACHING, "The least chance of either choice.", gt=0, lt=0.5)
 
     @model_validator(mode="after")

@@ -6,6 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.imaging.operations import Shape, jpeg_round_trip, resize, resize_mask
 from forensic_cli.kinds import AUTHENTIC, EDIT_KINDS, UNKNOWN
 from forensic_cli.progress import Item, Track
+from forensic_cli.synthesis.details import NATIVE_SIDE, DetailSamples
 from forensic_cli.synthesis.fills import find_fills
 from forensic_cli.synthesis.pages.library import find_pages
 from forensic_cli.synthesis.photos import find_photos
@@ -40,7 +42,9 @@ class Sources:
     view_side: int  # the size at which whole pictures look as the samples did
 
 
-def open_sources(settings: TrainingSettings, crop: int, track: Track, for_scout: bool = False) -> Sources:
+def open_sources(
+    settings: TrainingSettings, crop: int, track: Track, for_scout: bool = False, cache: Path | None = None
+) -> Sources:
     shape = crop, crop
     if settings.photos:
         kinds = EDIT_KINDS if settings.kind == "all" else (settings.kind,)
@@ -50,14 +54,17 @@ def open_sources(settings: TrainingSettings, crop: int, track: Track, for_scout:
         fills, held_names = find_fills(settings.fills) if settings.fills else [], {photo.path.stem for photo in held}
         kept_fills, held_fills = ([fill for fill in fills if (fill.name in held_names) == out] for out in (False, True))
         pages = find_pages(settings.pages)
-        made = Synthesiser(
-            kept, shape, kinds, seed=settings.seed, post_process=settings.post_process, fills=kept_fills, pages=pages
-        )
-        unseen = Synthesiser(held, shape, kinds, seed=VALIDATION_SEED, fills=held_fills)
-        training: Resizable = SortingSamples(made.pages, shape, settings.seed) if for_scout else made
-        validation: Source = SortingSamples(unseen.pages, shape, VALIDATION_SEED) if for_scout else unseen
-        # A forged sample shows about half of a photo's width, and the scout's show nearly all.
-        epoch_size, view_side = len(kept), crop if for_scout else 2 * crop
+        make = partial(Synthesiser, shape=shape, kinds=kinds, cache=cache)
+        made = make(kept, seed=settings.seed, post_process=settings.post_process, fills=kept_fills, pages=pages)
+        unseen = make(held, seed=VALIDATION_SEED, fills=held_fills)
+        training: Resizable = made
+        validation: Source = unseen
+        epoch_size, view_side = len(kept), 2 * crop  # a sample shows about half of a photo's width
+        if for_scout:
+            training, validation = (SortingSamples(each.pages, shape, each.seed) for each in (made, unseen))
+            view_side = crop
+        elif settings.details:
+            training, validation, view_side = DetailSamples(made), DetailSamples(unseen), NATIVE_SIDE
         authentic = [] if for_scout else [photo.path for photo in held]
     else:
         learnt, checked = _split_dataset(settings, track)
@@ -119,7 +126,7 @@ class LabelledSource:
         return Sample(resize(pixels, self.shape)[mirror], mask[mirror], example.kind)
 
 
-Resizable = Synthesiser | SortingSamples | LabelledSource
+Resizable = Synthesiser | SortingSamples | DetailSamples | LabelledSource
 
 
 def _split_dataset(settings: TrainingSettings, track: Track) -> tuple[list[Example], list[Example]]:

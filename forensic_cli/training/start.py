@@ -11,9 +11,10 @@ import torch
 
 from forensic_cli.errors import UsageError
 from forensic_cli.models.checkpoint import load_checkpoint, save_checkpoint
-from forensic_cli.models.config import Preprocessing
+from forensic_cli.models.config import CENTRED, Preprocessing
 from forensic_cli.models.cue_net import CueNet
 from forensic_cli.models.d_net import DNet
+from forensic_cli.models.description import read_description
 from forensic_cli.models.dino import DinoEncoder
 from forensic_cli.models.networks import Network, build_network
 from forensic_cli.models.pretrained import load_pretrained_encoder
@@ -24,10 +25,12 @@ from forensic_cli.pipeline.fitting.calibration import fit_calibration, observe_a
 from forensic_cli.pipeline.fitting.looking import Looking
 from forensic_cli.progress import Track
 from forensic_cli.synthesis.photos import Photo
-from forensic_cli.training.distillation import ReDts, UniformDistillation
+from forensic_cli.training.distillation import OracleDistillation, UniformDistillation
 from forensic_cli.training.loop import Course
 from forensic_cli.training.objective import Supervision
+from forensic_cli.training.presets import D_NET_LOSS
 from forensic_cli.training.processes import Processes
+from forensic_cli.training.re_dts import ReDts
 from forensic_cli.training.settings import DistillationSettings, TrainingSettings
 from forensic_cli.training.sources import Enlarging, open_sources
 from forensic_cli.training.teachers import Teacher
@@ -37,19 +40,24 @@ log = logging.getLogger(__name__)
 FINAL_CROP_FROM = 0.9
 
 
-def plan_course(settings: TrainingSettings, processes: Processes, track: Track) -> Course:
+def plan_course(settings: TrainingSettings, processes: Processes, track: Track, cache: Path | None = None) -> Course:
     network = starting_network(settings)
     crop, final_crop = (
         max(1, round(side / network.multiple)) * network.multiple
         for side in (settings.crop, settings.final_crop or settings.crop)
     )
-    sources = open_sources(settings, crop, track, for_scout=isinstance(network, Scout))
+    sources = open_sources(settings, crop, track, isinstance(network, Scout), cache)
     stride = settings.batch_size * processes.count
     steps = settings.steps or math.ceil((settings.epochs or 1) * sources.epoch_size / stride)
     course = Course(
         network,
-        starting_objective(settings, network, steps, processes),
-        Preprocessing(view_side=settings.view_side or max(sources.view_side, final_crop), tiles=bool(settings.photos)),
+        starting_objective(settings, network, steps, processes, cache),
+        Preprocessing(
+            **_levels(settings).model_dump(include={"mean", "std"}),
+            view_side=settings.view_side or max(sources.view_side, final_crop),
+            tiles=bool(settings.photos) and not settings.details,
+            native=settings.details,
+        ),
         steps,
         Enlarging(sources.training, int(FINAL_CROP_FROM * steps) * stride, (final_crop,) * 2),
         sources.validation,
@@ -79,15 +87,25 @@ def starting_network(settings: TrainingSettings) -> Network:
     return network
 
 
-def starting_objective(settings: TrainingSettings, network: Network, steps: int, processes: Processes) -> Supervision:
-    if isinstance(network, CueNet) and (settings.dice_weight, settings.edited_weight) != (0, 1):
-        raise UsageError(f"--dice-weight and --edited-weight are settings of D-Net, and {settings.init} is a Cue-Net")
+def _levels(settings: TrainingSettings) -> Preprocessing:
+    if settings.init:
+        return read_description(locate_model(settings.init)).preprocessing
+    return CENTRED if settings.details else Preprocessing()
+
+
+def starting_objective(
+    settings: TrainingSettings, network: Network, steps: int, processes: Processes, cache: Path | None
+) -> Supervision:
+    if isinstance(network, CueNet) and (given := sorted(settings.model_fields_set & set(D_NET_LOSS))):
+        raise UsageError(f"--{given[0].replace('_', '-')} is a setting of D-Net, and {settings.init} is a Cue-Net")
     if not isinstance(settings, DistillationSettings) or not settings.teacher:
         return Supervision(network, settings)
-    teachers = [Teacher(model, processes.device) for model in settings.teacher]
-    if settings.strategy == "uniform":
-        return UniformDistillation(network, teachers, settings)
-    return ReDts(network, teachers, settings, steps, processes)
+    teachers = [Teacher(model, processes.device, cache) for model in settings.teacher]
+    if settings.strategy == "re-dts":
+        return ReDts(network, teachers, settings, steps, processes)
+    return {"uniform": UniformDistillation, "oracle": OracleDistillation}[settings.strategy](
+        network, teachers, settings
+    )
 
 
 def _calibrate(photos: Sequence[Path], device: torch.device, track: Track, out: Path) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forensic_cli.detectors.network.tiles import Window, join_tiles, tile_windows
-from forensic_cli.imaging.operations import Shape, resize, resize_map, shape_of
+from forensic_cli.imaging.operations import Shape, resize, resize_map, shape_of, shape_within, shrink_to_area
 from forensic_cli.models.checkpoint import Checkpoint
 from forensic_cli.models.prediction import Prediction
 
@@ -17,11 +17,15 @@ TILES_FROM, TILE_ZOOM, TILE_SIZE = 2.5, 2, 1.3
 class Viewer:
     def __init__(self, checkpoint: Checkpoint) -> None:
         preprocessing = checkpoint.description.preprocessing
-        self.side, self.tiles = preprocessing.view_side, preprocessing.tiles
+        self.side, self.tiles, self.native = preprocessing.view_side, preprocessing.tiles, preprocessing.native
         self.multiple = checkpoint.network.multiple
 
     def whole(self, pixels: np.ndarray) -> np.ndarray:
-        return self._view(pixels, self.side)
+        if not self.native:
+            return self._view(pixels, self.side)
+        pixels = shrink_to_area(pixels, self.side**2)
+        below, right = (-length % self.multiple for length in shape_of(pixels))
+        return np.pad(pixels, ((0, below), (0, right), (0, 0)), "edge")
 
     def views(self, pixels: np.ndarray) -> list[np.ndarray]:
         """`pixels`: H×W×3 uint8 RGB. The whole picture, and then its tiles if it is large."""
@@ -35,6 +39,9 @@ class Viewer:
     def join(self, picture_shape: Shape, predictions: Sequence[Prediction]) -> Prediction:
         """The mean of the whole-picture pass and the tiles."""
         whole, *tiles = predictions
+        if self.native:
+            rows, columns = shape_within(picture_shape, self.side**2)
+            return whole._replace(logits=whole.logits[:rows, :columns].copy())
         if not tiles:
             return whole
         shape, windows = self._tiling(picture_shape)

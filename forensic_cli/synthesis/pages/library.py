@@ -14,7 +14,7 @@ from forensic_cli.synthesis.photos import Photo, PhotoLibrary, find_photos
 from forensic_cli.synthesis.processing import frame
 
 DRAWN = {SCREENSHOT: any_screen, DOCUMENT: any_paper, GRAPHIC: any_graphic}
-REAL_SHARE = 0.5
+LONGEST_PAGE = 3000  # pixels; a long receipt keeps its own
 
 Pages = dict[str, list[Photo]]  # by content
 
@@ -33,9 +33,11 @@ class PageLibrary:
     def __init__(self, photos: PhotoLibrary, pages: Pages) -> None:
         """`photos` illustrate the pages that are drawn."""
         self.photos = photos
-        self.real = {content: PhotoLibrary(found) for content, found in pages.items() if found}
+        self.real = {
+            content: PhotoLibrary(found, photos.cache, LONGEST_PAGE) for content, found in pages.items() if found
+        }
 
-    def any_page(self, rng: np.random.Generator, content: str) -> np.ndarray:
+    def any_page(self, rng: np.random.Generator, content: str, real_share: float = 0.5) -> np.ndarray:
         shown: list[np.ndarray] = []
 
         def photo(shape: Shape) -> np.ndarray:
@@ -45,7 +47,7 @@ class PageLibrary:
             source = shown[-1] if len(shown) < 4 else shown[int(rng.integers(4))]
             return frame(rng, source, (max(1, shape[0]), max(1, shape[1])))[0]
 
-        if content not in self.real or rng.random() > REAL_SHARE:
+        if content not in self.real or rng.random() > real_share:
             return DRAWN[content](rng, photo)
         page = self.real[content].any_photo(rng)[1]
         return captured(rng, page, photo) if content == DOCUMENT and rng.random() < 0.2 else page

@@ -1,7 +1,6 @@
 """What is made once of each picture and kept in the work folder, so that a later run adds only what is new."""
 
 import hashlib
-import io
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ import numpy as np
 
 from forensic_cli.datasets.collection import Entry
 from forensic_cli.errors import ImageError
-from forensic_cli.files import write_atomically
+from forensic_cli.files import write_array
 from forensic_cli.parallel import ParallelMap
 from forensic_cli.progress import Track, untracked
 from forensic_cli.synthesis.fills import Fill
@@ -54,8 +53,7 @@ class Workshop:
         return [item for item in items if self.file(shelf, item).exists()]
 
     def keep(self, shelf: str, item: Entry | Fill, array: np.ndarray) -> None:
-        np.save(buffer := io.BytesIO(), array)
-        write_atomically(self.file(shelf, item), buffer.getvalue())
+        write_array(self.file(shelf, item), array)
 
 
 def _key(item: Entry | Fill) -> int:
