@@ -1,20 +1,21 @@
 """Says whether a photo was edited, and where."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
-from forensic_cli.errors import ForensicError, ImageError
+from forensic_cli.errors import ForensicError, ImageError, UnrelatedError
 
 if TYPE_CHECKING:
     from forensic_cli.api import Analyzer
+    from forensic_cli.comparison.compare import compare
 
 __version__ = "0.3.0.dev0"
-__all__ = ["Analyzer", "ForensicError", "ImageError"]
+__all__ = ["Analyzer", "ForensicError", "ImageError", "UnrelatedError", "compare"]
+# These need torch or OpenCV, which `forensic --help` should not wait for.
+_LAZY = {"Analyzer": "api", "compare": "comparison.compare"}
 
 
 def __getattr__(name: str) -> Any:
-    # Analyzer needs torch, which `forensic --help` should not wait for.
-    if name == "Analyzer":
-        from forensic_cli.api import Analyzer
-
-        return Analyzer
+    if name in _LAZY:
+        return getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

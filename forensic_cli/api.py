@@ -1,6 +1,5 @@
 """The Python interface: load a model once, analyse many pictures."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,23 +8,21 @@ import numpy as np
 
 from forensic_cli.detectors.declared_ai import with_declaration
 from forensic_cli.detectors.interface import NETWORK
-from forensic_cli.errors import ImageError
 from forensic_cli.imaging.content import why_unjudgeable
-from forensic_cli.imaging.loader import Picture, load_picture
+from forensic_cli.imaging.loader import ImageSource, Picture, as_picture
 from forensic_cli.imaging.operations import shape_of
 from forensic_cli.models.prediction import to_heatmap
 from forensic_cli.models.shipped import DEFAULT_MODEL
 from forensic_cli.pipeline.bundle import open_kit
 from forensic_cli.pipeline.conclusion import conclude
 from forensic_cli.pipeline.examination import Examiner, Memory, RunNetworks, traces_in
-from forensic_cli.pipeline.padding import pad_result
+from forensic_cli.pipeline.padding import pad_result, part_to_analyse
 from forensic_cli.pipeline.regions import find_regions, overlay_boxes, suspect_mask
+from forensic_cli.provenance.flags import picture_flags
+from forensic_cli.provenance.listing import list_metadata
 from forensic_cli.provenance.reader import read_provenance
 from forensic_cli.provenance.trust import PemFile, Trust, open_trust
-from forensic_cli.results import MARKED, Evidence, Finding, Provenance, Result, Verdict
-
-# A path, a file's bytes, or an H×W×3 uint8 RGB array.
-ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Picture
+from forensic_cli.results import MARKED, Box, Evidence, Finding, Provenance, Result, Verdict
 
 
 class Analyzer:
@@ -49,22 +46,47 @@ class Analyzer:
         self._examiner = Examiner(self._kit, device, _shared_gpu)
         self._memory = _memory
 
-    def detect(self, image: ImageSource, mark_source: bool = False, gps: bool = False) -> Result:
+    def detect(
+        self,
+        image: ImageSource,
+        mark_source: bool = False,
+        gps: bool = False,
+        *,
+        region: Box | None = None,
+        metadata: bool = False,
+    ) -> Result:
         """The verdict, with a mask that is empty exactly when the verdict is `no-evidence`.
 
         `mark_source` marks a copy's source too, and `gps` adds the photo's position to its provenance.
+        `region`, as left, top, right and bottom, is analysed in place of the whole. `metadata` lists all of it.
         """
-        return self._analyse(_as_picture(image), mark_source, gps, follow_verdict=True)
+        return self._analyse(as_picture(image), mark_source, gps, region, metadata, follow_verdict=True)
 
-    def localize(self, image: ImageSource, mark_source: bool = False, gps: bool = False) -> Result:
+    def localize(
+        self,
+        image: ImageSource,
+        mark_source: bool = False,
+        gps: bool = False,
+        *,
+        region: Box | None = None,
+        metadata: bool = False,
+    ) -> Result:
         """Where the edit would be, whatever the verdict: the mask is the heatmap at 0.5."""
-        return self._analyse(_as_picture(image), mark_source, gps, follow_verdict=False)
+        return self._analyse(as_picture(image), mark_source, gps, region, metadata, follow_verdict=False)
 
-    def _analyse(self, picture: Picture, mark_source: bool, gps: bool, follow_verdict: bool) -> Result:
+    def _analyse(
+        self, picture: Picture, mark_source: bool, gps: bool, region: Box | None, metadata: bool, follow_verdict: bool
+    ) -> Result:
         provenance = read_provenance(picture, gps, self._trust)
-        result = self._judge(picture.intact_part(), provenance, mark_source, follow_verdict)
+        part = part_to_analyse(picture, region) if region else picture.intact
+        result = self._judge(picture.part(part) if part else picture, provenance, mark_source, follow_verdict)
         result = with_declaration(result, bool(picture.content), follow_verdict)
-        return pad_result(result, picture.intact, shape_of(picture.pixels)) if picture.intact else result
+        return replace(
+            pad_result(result, part, shape_of(picture.pixels)) if part else result,
+            region=part if region else None,
+            flags=picture_flags(picture, provenance),
+            metadata=list_metadata(picture, gps) if metadata else None,
+        )
 
     def _judge(self, picture: Picture, provenance: Provenance, mark_source: bool, follow_verdict: bool) -> Result:
         shape = shape_of(picture.pixels)
@@ -112,13 +134,3 @@ class Analyzer:
             content=subject.content,
             overlays=overlay_boxes(subject.overlay, shape),
         )
-
-
-def _as_picture(image: ImageSource) -> Picture:
-    if isinstance(image, Picture):
-        return image
-    if not isinstance(image, np.ndarray):
-        return load_picture(image if isinstance(image, bytes) else Path(image))
-    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
-        raise ImageError(f"an array must be H×W×3 uint8 RGB, not {image.shape} {image.dtype}")
-    return Picture(np.ascontiguousarray(image))

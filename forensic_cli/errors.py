@@ -13,6 +13,10 @@ class ImageError(ForensicError):
     """A file could not be read as a picture."""
 
 
+class UnrelatedError(ForensicError):
+    """Of two pictures, neither was made from the other."""
+
+
 class CheckpointError(ForensicError):
     """A model file is missing, damaged or not ours."""
 

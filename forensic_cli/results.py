@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # `--help` imports this module
 SCHEMA = 1
 MARKED = 128  # the heatmap level from which a pixel's probability is at least 0.5
 DECLARED_AI = "declared-ai"  # the one key of `evidence` that no bundle lists
+REGION_CAVEAT = "The false-alarm rate is for whole pictures: each part that is tried is one more chance of an alarm."
 
 Record = dict[str, Any]  # of one file, as JSON holds it
 Box = tuple[int, int, int, int]  # left, top, right, bottom; right and bottom are exclusive
@@ -115,6 +116,28 @@ class Provenance:
 
 
 @dataclass(frozen=True)
+class Flag:
+    """Something in the metadata that an analyst should see. It never bears on the verdict."""
+
+    name: str
+    summary: str
+    boxes: list[Box] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """How a suspect lies on its original."""
+
+    of_original: float  # the share of its area that the suspect shows
+    of_suspect: float
+    scale: float  # the suspect's pixels for each of the original's
+    turn: float  # degrees clockwise, after any mirroring from left to right
+    mirrored: bool
+    in_original: list[list[int]]  # the corners of the common part, in its pixels
+    in_suspect: list[list[int]]
+
+
+@dataclass(frozen=True)
 class ModelIdentity:
     name: str
     sha256: str
@@ -140,6 +163,9 @@ class Result:
     judged: bool = True  # False for a picture that is too small or too flat, unless its file declares AI
     content: str | None = None  # photo, screenshot, document or graphic; None if it is too small or flat
     overlays: list[Box] = field(default_factory=list)  # watermarks, captions and the like, which are no evidence
+    flags: list[Flag] = field(default_factory=list)
+    region: Box | None = None  # the part that was analysed, if one was asked for
+    metadata: dict[str, dict[str, str]] | None = None  # all of it, by group and name; only on request
 
     @property
     def width(self) -> int:
@@ -163,6 +189,12 @@ def error_record(path: str, about: dict[str, Any], error: str | None) -> dict[st
         "overlays": [],
         "evidence": {},
         "provenance": None,
+        "region": None,
+        "containers": [],
+        "flags": [],
+        "metadata": None,
+        "matches": [],
+        "repeats": [],
         "files": dict.fromkeys(("mask", "heatmap", "overlay")),
         **about,
         "error": error,
@@ -179,5 +211,8 @@ def result_record(path: str, about: dict[str, Any], result: Result, files: dict[
         "overlays": result.overlays,
         "evidence": {name: asdict(evidence) for name, evidence in result.evidence.items()},
         "provenance": asdict(result.provenance),
+        "region": result.region,
+        "flags": [asdict(flag) for flag in result.flags],
+        "metadata": result.metadata,
         "files": record["files"] | files,
     }

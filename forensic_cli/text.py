@@ -1,5 +1,6 @@
 """Keeping users' text harmless wherever it is shown."""
 
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -16,3 +17,7 @@ def inert(cell: Any) -> Any:
 def shown_score(score: float) -> str:
     """Rounded down, so that only a forged picture shows 0.50."""
     return f"{int(score * 100) / 100:.2f}"
+
+
+def shown_place(box: Sequence[int]) -> str:
+    return "x {0}-{2}, y {1}-{3}".format(*box)

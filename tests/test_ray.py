@@ -52,7 +52,11 @@ def test_a_scan_on_ray_outlives_a_worker_and_shares_its_results_file(forensic, c
     assert records == list(map(json.loads, lines))
     assert (records[:2], sorted(record["path"] for record in records)) == (local, names)
     (alone,) = forensic("detect", records[-1]["path"], "--json", "--model", model).records
-    assert records[-1] == alone | {"score": pytest.approx(alone["score"], abs=1e-5), "regions": records[-1]["regions"]}
+    assert records[-1]["repeats"]
+    assert records[-1] | {"repeats": []} == alone | {
+        "score": pytest.approx(alone["score"], abs=1e-5),
+        "regions": records[-1]["regions"],
+    }
 
 
 def test_ray_is_never_started_for_the_user(forensic, model, photos):

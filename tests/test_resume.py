@@ -13,7 +13,8 @@ from filelock import FileLock
 from helpers import located, save
 
 from forensic_cli.files import sha256_of
-from forensic_cli.scan import resuming
+from forensic_cli.imaging.loader import FILE_LIMIT
+from forensic_cli.inputs import item
 from forensic_cli.scan.destinations import Recorder
 from forensic_cli.scan.records import read_records
 from forensic_cli.scan.runner import Runner
@@ -194,9 +195,9 @@ def test_an_interrupted_resume_does_not_shrink_the_table_or_the_report(scan, mon
 
 def test_a_file_that_has_become_huge_is_not_hashed(scan, monkeypatch):
     scan()
-    os.truncate("in/1.png", 2 * resuming.FILE_LIMIT)
+    os.truncate("in/1.png", 2 * FILE_LIMIT)
     hashed = []
-    monkeypatch.setattr(resuming, "sha256_of", lambda path: hashed.append(path.name) or sha256_of(path))
+    monkeypatch.setattr(item, "sha256_of", lambda path: hashed.append(path.name) or sha256_of(path))
     assert "too large" in scan("--resume").err
     assert hashed == ["0.png", "2.png"]
 

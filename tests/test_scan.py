@@ -16,13 +16,14 @@ from helpers import save
 
 from forensic_cli.errors import UsageError
 from forensic_cli.imaging import loader
+from forensic_cli.inputs.discovery import Inputs
+from forensic_cli.inputs.file_list import read_names
+from forensic_cli.inputs.item import Input
+from forensic_cli.inputs.mirror import Mirror
 from forensic_cli.parallel import ParallelMap
 from forensic_cli.pipeline.batcher import Batcher
 from forensic_cli.pipeline.bundle import open_kit
-from forensic_cli.scan.file_list import read_names
-from forensic_cli.scan.inputs import Input, Inputs
 from forensic_cli.scan.job import Job
-from forensic_cli.scan.mirror import Mirror
 from forensic_cli.scan.outputs import OutputPlan
 from forensic_cli.scan.runner import Runner
 
@@ -173,7 +174,7 @@ def test_found_and_listed_files_come_once_and_others_are_counted(folder, monkeyp
     inputs = Inputs([], ["in", "./in/00.png", "in/notes.txt", "in/locked", "gone.txt"], lambda _: False)
     found = {item.name: item.problem for item in inputs}
     assert found == dict.fromkeys([*NAMES, "gone.txt"]) | {"in/locked": "cannot list the folder: permission denied"}
-    assert inputs.skipped == 1
+    assert inputs.skipped.total() == 1
 
 
 @pytest.mark.parametrize(

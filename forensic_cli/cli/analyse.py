@@ -1,16 +1,18 @@
 """`forensic detect` and `forensic localize`"""
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from forensic_cli.cli.describe import describe_record
-from forensic_cli.cli.options import Device, Model
+from forensic_cli.cli.describe import describe_origin, describe_record
+from forensic_cli.cli.options import Case, Device, Examiner, Model, Notes, filing
 from forensic_cli.cli.terminal import (
     print_bytes,
     print_result,
@@ -20,9 +22,11 @@ from forensic_cli.cli.terminal import (
     say_warning,
     stderr,
     stdout_reserved,
+    totals,
 )
 from forensic_cli.errors import UsageError, reason
 from forensic_cli.models.shipped import DEFAULT_MODEL
+from forensic_cli.results import Box
 
 if TYPE_CHECKING:
     from forensic_cli.scan.job import Outcome
@@ -49,7 +53,8 @@ def _command(name: str, summary: str) -> Callable[..., None]:
 
     def command(
         paths: Annotated[
-            list[str] | None, Argument(metavar="PATH...", help="Images, folders, or - for an image on stdin.")
+            list[str] | None,
+            Argument(metavar="PATH...", help="Images, PDFs, ZIPs, e-mails, Office files, folders, or - for stdin."),
         ] = None,
         mask: Annotated[str | None, _picture("Write the mask, a PNG of 0 and 255.")] = None,
         heatmap: Annotated[str | None, _picture("Write each pixel's probability, a grey PNG.")] = None,
@@ -61,11 +66,24 @@ def _command(name: str, summary: str) -> Callable[..., None]:
             ),
         ] = None,
         mark_source: Annotated[bool, _flag("--mark-source", "Mark a copy's source too.", PICTURES)] = False,
+        region: Annotated[
+            str | None,
+            Option(metavar="L,T,R,B", help="Analyse only this part, in upright pixels.", rich_help_panel=PICTURES),
+        ] = None,
+        index: Annotated[
+            Path | None,
+            Option(metavar="DIR", help="Look each image up in this index, and compare it with its matches."),
+        ] = None,
+        repeats: Annotated[bool, Option(help="Find the copies within the scan.", rich_help_panel=SCANS)] = True,
         as_json: Annotated[bool, _flag("--json", "Print a JSON line per image.", RESULTS)] = False,
         output: Annotated[Path | None, _file("Write a JSON line per image, as each is finished.")] = None,
         csv: Annotated[Path | None, _file("Write a table with a row per image.")] = None,
         report: Annotated[Path | None, _file("Write one offline HTML page, most suspect first.")] = None,
         gps: Annotated[bool, _flag("--gps", "Include where each photo was taken.", RESULTS)] = False,
+        metadata: Annotated[bool, _flag("--metadata", "Include all metadata.", RESULTS)] = False,
+        case: Case = None,
+        examiner: Examiner = None,
+        notes: Notes = None,
         overwrite: Annotated[bool, _flag("--overwrite", "Replace any output, but never an input.", RESULTS)] = False,
         resume: Annotated[bool, _flag("--resume", "Keep --output's results for unchanged files.", SCANS)] = False,
         files_from: Annotated[
@@ -86,14 +104,17 @@ def _command(name: str, summary: str) -> Callable[..., None]:
         device: Device = "auto",
         fail_on_forged: Annotated[bool, Option("--fail-on-forged", help="Exit with 3 if any is forged.")] = False,
     ) -> None:
+        from forensic_cli.inputs.discovery import Inputs
+        from forensic_cli.inputs.file_list import read_names
+        from forensic_cli.inputs.item import STREAM
         from forensic_cli.pipeline.bundle import open_kit
+        from forensic_cli.provenance.flags import container_flags
         from forensic_cli.provenance.trust import open_trust
+        from forensic_cli.reuse.store import Store
         from forensic_cli.scan.destinations import Destinations
-        from forensic_cli.scan.file_list import read_names
-        from forensic_cli.scan.inputs import STREAM, Inputs
         from forensic_cli.scan.job import Job
         from forensic_cli.scan.outputs import OutputPlan
-        from forensic_cli.scan.scan import Scan
+        from forensic_cli.scan.scan import PICTURELESS, Scan
 
         named = {"mask": mask, "heatmap": heatmap, "overlay": overlay}
         plan = OutputPlan({view: target for view, target in named.items() if target is not None}, out_dir, overwrite)
@@ -104,12 +125,17 @@ def _command(name: str, summary: str) -> Callable[..., None]:
             raise UsageError("an image on stdout needs a pipe or a redirection, and cannot share it with --json")
         if STREAM in (paths or []) and (sys.stdin.isatty() or files_from == STREAM):
             raise UsageError("- reads an image from stdin: pipe one in, and nothing else")
+        destinations = Destinations(output, csv, report, resume, overwrite, filing(case, examiner, notes, report))
+        if index:
+            Store(index).database.close()  # a bad one is refused before any work
         job = Job(name, model, open_kit(model), device, plan, mark_source, gps, open_trust(trust_list))
+        job = replace(job, region=_box(region), metadata=metadata, index=index and index.absolute(), repeats=repeats)
 
         with ExitStack() as stack:
             listed = None if files_from is None else read_names(_open_list(files_from, stack))
-            inputs = Inputs(paths or [], listed, plan.is_output, sys.stdin.buffer if STREAM in (paths or []) else None)
-            scan = Scan(job, inputs, Destinations(output, csv, report, resume, overwrite), files_from)
+            stdin = sys.stdin.buffer if STREAM in (paths or []) else None
+            inputs = Inputs(paths or [], listed, plan.is_output, stdin, lambda item: bool(container_flags(item)))
+            scan = Scan(job, inputs, destinations, files_from)
             total = scan.size if scan.size is not None or listed else inputs.count
             try:
                 with stdout_reserved(), progress_bar("Analysing", total) as advance:
@@ -124,10 +150,21 @@ def _command(name: str, summary: str) -> Callable[..., None]:
                 raise Exit(INTERRUPTED) from None
         if scan.size != 1 or inputs.skipped or scan.kept:
             say(_totals(scan))
-        raise Exit(3 if fail_on_forged and scan.tally["forged"] else 1 if scan.tally["failed"] else 0)
+        failed = scan.tally["failed"] or scan.tally.keys() == {PICTURELESS}
+        raise Exit(3 if fail_on_forged and scan.tally["forged"] else 1 if failed else 0)
 
     command.__name__, command.__doc__ = name, summary
     return command
+
+
+def _box(text: str | None) -> Box | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d{1,9}),(\d{1,9}),(\d{1,9}),(\d{1,9})", text.replace(" ", ""))
+    left, top, right, bottom = map(int, found.groups()) if found else (0, 0, 0, 0)
+    if left >= right or top >= bottom:
+        raise UsageError(f"--region {text}: give left,top,right,bottom in whole pixels, such as 800,600,1400,1100")
+    return left, top, right, bottom
 
 
 def _open_list(name: str, stack: ExitStack) -> Any:
@@ -144,6 +181,8 @@ def _show(outcome: "Outcome", as_json: bool, in_full: bool) -> None:
     record = outcome.record
     if record["error"]:
         say_error(f"{record['path']}: {record['error']}")
+        for line in () if as_json or record["verdict"] else describe_origin(record):
+            say(f"  {line}")
     for cue, evidence in record["evidence"].items():
         if evidence["error"]:
             say_warning(f"{record['path']}: the {cue} check failed: {evidence['error']}")
@@ -157,9 +196,9 @@ def _show(outcome: "Outcome", as_json: bool, in_full: bool) -> None:
 
 
 def _totals(scan: "Scan") -> str:
-    counts = dict(sorted(scan.tally.items())) | {"skipped (not images, or earlier outputs)": scan.inputs.skipped}
-    totals = ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count) or "no images"
-    return totals + f"; {scan.kept} kept from before" * bool(scan.kept)
+    notes = {"reused": scan.reused, "flagged": scan.flagged, "kept from before": scan.kept}
+    counts = totals(dict(sorted(scan.tally.items())) | scan.inputs.skipped)
+    return "; ".join([counts, *(f"{count} {note}" for note, count in notes.items() if count)])
 
 
 detect = _command(

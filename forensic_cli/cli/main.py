@@ -13,10 +13,12 @@ from forensic_cli.cli.analyse import detect, localize
 from forensic_cli.cli.attack import attack
 from forensic_cli.cli.benchmark import benchmark
 from forensic_cli.cli.calibrate import calibrate
+from forensic_cli.cli.compare import compare
 from forensic_cli.cli.fit import fit
 from forensic_cli.cli.models import models
 from forensic_cli.cli.redraw import redraw
 from forensic_cli.cli.report import report
+from forensic_cli.cli.reuse import index, search
 from forensic_cli.cli.synthesize import synthesize
 from forensic_cli.cli.terminal import LogToTerminal, ReaderLeft, say_error
 from forensic_cli.cli.train import distill, train_teacher
@@ -28,7 +30,7 @@ CLOSED_PIPE = 141  # as a shell reports SIGPIPE
 app = typer.Typer(
     no_args_is_help=True, pretty_exceptions_enable=False, context_settings={"help_option_names": ["--help", "-h"]}
 )
-ANALYSING = detect, localize, report
+ANALYSING = detect, localize, compare, index, search, report
 TRAINING = synthesize, redraw, train_teacher, distill, train_generated, calibrate, fit
 for command in (*ANALYSING, *TRAINING, benchmark, attack):
     app.command()(command)

@@ -1,11 +1,15 @@
 """Options that several commands share."""
 
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
 
+from forensic_cli.errors import UsageError
 from forensic_cli.models.shipped import DEFAULT_MODEL
+from forensic_cli.outputs.filing import Filing, read_notes
 
 Device = Annotated[Literal["auto", "cpu", "cuda", "mps"], Option(help="Where the network runs; auto prefers a GPU.")]
 Model = Annotated[
@@ -29,3 +33,16 @@ NetworkOnly = Annotated[
     bool,
     Option("--network-only", help="Score one bare pass of the network, with its image head at 0.5, as papers do."),
 ]
+FILING = "Filing the report"
+Case = Annotated[str | None, Option(metavar="NAME", help="The case, printed on every page.", rich_help_panel=FILING)]
+Examiner = Annotated[str | None, Option(metavar="NAME", help="Who answers for it.", rich_help_panel=FILING)]
+Notes = Annotated[
+    Path | None,
+    Option(exists=True, dir_okay=False, metavar="FILE", help="Plain text, in UTF-8.", rich_help_panel=FILING),
+]
+
+
+def filing(case: str | None, examiner: str | None, notes: Path | None, report: Path | None) -> Filing:
+    if not report and (case or examiner or notes):
+        raise UsageError("--case, --examiner and --notes go into the report: add --report")
+    return Filing(case, examiner, read_notes(notes) if notes else None, notes, shlex.join(["forensic", *sys.argv[1:]]))

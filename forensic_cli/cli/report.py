@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from forensic_cli.cli.options import Overwrite, Workers
+from forensic_cli.cli.options import Case, Examiner, Notes, Overwrite, Workers, filing
 from forensic_cli.cli.terminal import say, track
 from forensic_cli.errors import UsageError
 
@@ -26,6 +26,9 @@ def report(
     ] = None,
     csv: Annotated[Path | None, Option(dir_okay=False, metavar="FILE", help="Write a table, a row per image.")] = None,
     gps: Annotated[bool, Option("--gps", help="Include the positions that the scan stored.")] = False,
+    case: Case = None,
+    examiner: Examiner = None,
+    notes: Notes = None,
     overwrite: Overwrite = False,
     workers: Workers = None,
 ) -> None:
@@ -36,7 +39,7 @@ def report(
         raise UsageError(f"{scan} is a pipe or a device: save the records in a file first")
     if not page and not csv:
         page = scan.with_suffix(".html")
-    count, bare = summarise_scan(scan, csv, page, gps, overwrite, workers, track)
+    count, bare = summarise_scan(scan, csv, page, filing(case, examiner, notes, page), gps, overwrite, workers, track)
     say(f"Wrote {count} record{'s' * (count != 1)} to {' and '.join(str(path) for path in (page, csv) if path)}")
     if bare:
         say(f"No pictures for {bare}: gone or changed, or not found from this working folder")

@@ -4,7 +4,7 @@ import logging
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, redirect_stdout
 from typing import TextIO, cast
 
@@ -42,6 +42,10 @@ def say_error(message: str) -> None:
 
 def say_warning(message: str) -> None:
     say(message, "warning", "yellow")
+
+
+def totals(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {outcome}" for outcome, count in counts.items() if count) or "no images"
 
 
 class LogToTerminal(logging.Handler):

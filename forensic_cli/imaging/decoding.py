@@ -2,8 +2,10 @@
 
 import ctypes
 import io
+import math
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 
 import pillow_heif
 from PIL import Image, PngImagePlugin, UnidentifiedImageError
@@ -30,16 +32,16 @@ with suppress(AttributeError, OSError):  # libtiff prints what Pillow then raise
     ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
-def decode(content: bytes) -> Stored:
+def decode(content: bytes, page: int | None = None, least_area: int | None = None) -> Stored:
     match sniff(content):
         case "JPEG":
-            return _decode_jpeg(content)
+            return _decode_jpeg(content, least_area)
         case "PNG":
             return _decode_despite_metadata(content, png.without_bad_metadata)
         case "AVIF":
             return _decode_despite_metadata(content, without_exif_item)
         case "TIFF":
-            return _decode_tiff(content)
+            return _decode_tiff(content, page)
         case "RAW":
             raise ImageError(RAW_REFUSAL)
     return _decode_plainly(content)
@@ -79,13 +81,19 @@ def _decode_despite_metadata(content: bytes, strip: Callable[[bytes], bytes]) ->
     return _decode_plainly(plain, "Some of the file's metadata is damaged or too large, and was not read.")
 
 
-def _decode_jpeg(content: bytes) -> Stored:
+def _decode_jpeg(content: bytes, least_area: int | None) -> Stored:
     plain, exif = jpeg.split_exif(content)  # Pillow reads EXIF as it opens a file, and can fail on it
     header = open_image(plain)
     mended = jpeg.mend(plain)
     image = header if mended.content is plain else open_image(mended.content)
+    size = image.size
+    if least_area and image is header:
+        share = math.sqrt(least_area / math.prod(size))
+        image.draft(None, (math.ceil(size[0] * share), math.ceil(size[1] * share)))
     image.load()
     rows = jpeg.rows_before_filling(plain, image) if image is header else mended.rows
+    if rows and image.size != size:
+        return _decode_jpeg(content, None)
     if exif:
         image.info["exif"] = exif
     metadata, damage = read_metadata(image), mended.damage
@@ -94,19 +102,17 @@ def _decode_jpeg(content: bytes) -> Stored:
             f"The file is cut short: only the {rows * 100 // image.height}% of the picture that it holds was analysed."
         )
     frames, table = getattr(image, "n_frames", 1), jpeg.luma_table(image)
-    return Stored(
-        image, "JPEG", metadata, metadata.orientation, frames=frames, luma_table=table, rows=rows, damage=damage
-    )
+    stored = Stored(image, "JPEG", metadata, metadata.orientation, frames=frames, luma_table=table, rows=rows)
+    return replace(stored, damage=damage, size=size if image.size != size else None)
 
 
-def _decode_tiff(content: bytes) -> Stored:
+def _decode_tiff(content: bytes, page: int | None) -> Stored:
     pages = tiff.survey(content)
     image = open_image(content)
-    image.seek(pages.main)
+    image.seek(index := pages.main if page is None else page)
     check_size(*image.size)
+    sha256 = None if page is None else tiff.page_hash(image.tag_v2, content)  # type: ignore[attr-defined]
     metadata = read_metadata(image)  # first, since loading applies the orientation and drops its tag
     image.load()
-    colour = colour_codes(image, content)
-    return Stored(
-        image, "TIFF", metadata, metadata.orientation, True, colour, pages.main + 1, pages.total, damage=pages.damage
-    )
+    stored = Stored(image, "TIFF", metadata, metadata.orientation, True, colour_codes(image, content), index + 1)
+    return replace(stored, frames=pages.total, damage=pages.damage if page is None else None, sha256=sha256)

@@ -37,9 +37,12 @@ _HEAD_BYTES = 32
 
 def seems_image(path: Path) -> bool:
     """Whether a file in a folder deserves a try. A broken or unreadable picture does, so that it gets reported."""
-    if path.name.startswith("._"):  # macOS leaves these beside photos on foreign drives, with the photo's suffix
-        return _starts_like_image(path)
-    return bool(_SUFFIX.fullmatch(path.suffix)) or _starts_like_image(path)
+    return is_image(path, b"") or _starts_like_image(path)
+
+
+def is_image(name: Path, head: bytes) -> bool:
+    # macOS leaves "._" files beside photos on foreign drives, with the photo's suffix.
+    return sniff(head) is not None or (bool(_SUFFIX.fullmatch(name.suffix)) and not name.name.startswith("._"))
 
 
 def sniff(content: bytes) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 from PIL import Image
@@ -48,18 +48,42 @@ class Picture:
     content: bytes = field(default=b"", repr=False)  # the file itself, or the JPEG that a JPEG XL holds
     damage: str | None = None  # a sentence on what is wrong with the file
     intact: Box | None = None  # the upright part that the file really holds, if not all
+    full_size: tuple[int, int] | None = None  # its upright width and height, if `pixels` is a smaller copy
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.full_size or (self.pixels.shape[1], self.pixels.shape[0])
+
+    def part(self, box: Box) -> "Picture":
+        left, top, right, bottom = box
+        return replace(self, pixels=np.ascontiguousarray(self.pixels[top:bottom, left:right]), intact=None)
 
     def intact_part(self) -> "Picture":
         """It starts at the first stored row, so JPEG's block grid stays in place."""
-        if self.intact is None:
-            return self
-        left, top, right, bottom = self.intact
-        return replace(self, pixels=np.ascontiguousarray(self.pixels[top:bottom, left:right]), intact=None)
+        return self.part(self.intact) if self.intact else self
 
 
-def read_limited(file: BinaryIO) -> bytes:
+# A path, a file's bytes, or an H×W×3 uint8 RGB array.
+ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Picture
+
+
+def as_picture(image: ImageSource) -> Picture:
+    if isinstance(image, Picture):
+        return image
+    if not isinstance(image, np.ndarray):
+        return load_picture(image if isinstance(image, bytes) else Path(image))
+    if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
+        raise ImageError(f"an array must be H×W×3 uint8 RGB, not {image.shape} {image.dtype}")
+    return Picture(np.ascontiguousarray(image))
+
+
+def over_file_limit() -> str:
+    return f"too large: the limit is {FILE_LIMIT / 10**9:g} GB a file"
+
+
+def read_limited(file: IO[bytes]) -> bytes:
     """The rest of a file or stream. Raises ImageError past FILE_LIMIT, at once where the size is known."""
-    too_large = ImageError(f"too large: the limit is {FILE_LIMIT / 10**9:g} GB a file")
+    too_large = ImageError(over_file_limit())
     with suppress(OSError):  # a stream in memory has no descriptor
         if os.fstat(file.fileno()).st_size > FILE_LIMIT:
             raise too_large
@@ -71,22 +95,30 @@ def read_limited(file: BinaryIO) -> bytes:
     return content.getvalue()
 
 
-def load_picture(source: Path | bytes, background: int = 255, full_scale: bool = False) -> Picture:
+def load_picture(
+    source: Path | bytes,
+    background: int = 255,
+    full_scale: bool = False,
+    page: int | None = None,
+    least_area: int | None = None,
+) -> Picture:
     """Decode a file, recognised by its content. Raises ImageError with a one-line cause.
 
     `full_scale`: in 16-bit grey, white is 65,535 however dark the picture is.
+    `page`: a later page of a TIFF, counted from 0.
+    `least_area`: so many pixels will do, where a smaller picture is quicker to decode.
     """
     with _plain_errors():
         file = _read(source)
         content = _unwrapped(file)
-        stored = _decode(content)
+        stored = _decode(content, page, least_area)
         turn = None if stored.turned else _TURNS.get(stored.orientation)
         if turn is not None:
             stored = replace(stored, image=stored.image.transpose(turn))
         pixels = to_rgb(stored.image, background, stored.colour, full_scale)
     return Picture(
         pixels,
-        hashlib.sha256(file).hexdigest(),
+        stored.sha256 or hashlib.sha256(file).hexdigest(),
         stored.format,
         stored.frame,
         stored.frames,
@@ -96,6 +128,7 @@ def load_picture(source: Path | bytes, background: int = 255, full_scale: bool =
         content,
         damage=stored.damage or ("Some of the file's metadata is damaged." if stored.metadata.damaged else None),
         intact=_upright_box(stored.rows, pixels, stored.orientation) if stored.rows else None,
+        full_size=stored.size and (stored.size[::-1] if stored.orientation > 4 else stored.size),
     )
 
 
@@ -130,9 +163,9 @@ def _unwrapped(content: bytes) -> bytes:
     return jpeg_xl.recompressed_jpeg(content) or content
 
 
-def _decode(content: bytes) -> Stored:
+def _decode(content: bytes, page: int | None, least_area: int | None) -> Stored:
     if sniff(content) != "JPEG XL":
-        return decode(content)
+        return decode(content, page, least_area)
     from forensic_cli.imaging import jpeg_xl
 
     return jpeg_xl.decode(content)

@@ -26,6 +26,8 @@ class Stored:
     luma_table: np.ndarray | None = None
     rows: int | None = None  # the first rows, which the file really holds, if not all
     damage: str | None = None
+    sha256: str | None = None  # of a page that is not the file's first
+    size: tuple[int, int] | None = None  # as stored, if it was decoded at a smaller one
 
 
 def check_size(width: int, height: int) -> None:

@@ -1,6 +1,9 @@
 """TIFF's directories. Most camera RAW files are TIFFs that begin with a small preview, which Pillow would show."""
 
+import hashlib
 import io
+import struct
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,6 +23,7 @@ class Pages(NamedTuple):
     main: int  # the first that is no preview, counted from 0
     total: int
     damage: str | None
+    later: list[int]  # the other pages that are whole, and no previews or masks
 
 
 def survey(content: bytes) -> Pages:
@@ -36,7 +40,29 @@ def survey(content: bytes) -> Pages:
         raise ImageError(FLOAT_TIFF)
     lost = next((index for index, page in enumerate(pages) if index > main and not _is_whole(page, content)), None)
     damage = lost and f"The file is cut short or damaged from page {lost + 1}; page {main + 1} is whole."
-    return Pages(main, len(pages), damage or None)
+    later = [index for index, page in enumerate(pages) if index > main and _is_page(page) and _is_whole(page, content)]
+    return Pages(main, len(pages), damage or None, later)
+
+
+def goes_on(path: str) -> bool:
+    """Whether the first directory names a second. Only that much is read."""
+    try:
+        with open(path, "rb") as file, warnings.catch_warnings(action="ignore"):
+            directory = _header(file.read(16))
+            file.seek(directory.next)
+            directory.next = 0
+            directory.load(file)
+            return bool(directory.next)
+    except (OSError, ValueError, OverflowError, SyntaxError, struct.error):  # the loader will say what is wrong
+        return False
+
+
+def page_hash(page: Directory, content: bytes) -> str:
+    """SHA-256 of its strips or tiles as they are stored."""
+    digest = hashlib.sha256()
+    for start, length in _pieces(page):
+        digest.update(memoryview(content)[start : start + length])
+    return digest.hexdigest()
 
 
 def _chain(content: bytes) -> Iterator[Directory]:
@@ -78,9 +104,17 @@ def _is_preview(page: Directory) -> bool:
     return any(flags & 1 for flags in _numbers(page, Base.NewSubfileType))
 
 
-def _is_whole(page: Directory, content: bytes) -> bool:
+def _is_page(page: Directory) -> bool:
+    return bool(_pieces(page)) and not any(flags & 5 for flags in _numbers(page, Base.NewSubfileType))
+
+
+def _pieces(page: Directory) -> list[tuple[int, int]]:
     starts = _numbers(page, Base.StripOffsets) or _numbers(page, Base.TileOffsets)
     lengths = _numbers(page, Base.StripByteCounts) or _numbers(page, Base.TileByteCounts)
-    if not starts:
+    return list(zip(starts, lengths or [0] * len(starts), strict=False))
+
+
+def _is_whole(page: Directory, content: bytes) -> bool:
+    if not (pieces := _pieces(page)):
         return Base.JpegIFOffset in page  # an EXIF thumbnail
-    return all(start + length <= len(content) for start, length in zip(starts, lengths, strict=False))
+    return all(start + length <= len(content) for start, length in pieces)

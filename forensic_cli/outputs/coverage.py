@@ -7,3 +7,4 @@ from dataclasses import dataclass, field
 class Coverage:
     paths: set[str] = field(default_factory=set)  # of the files with a verdict, as `printable` spells them
     models: set[str] = field(default_factory=set)  # by SHA-256
+    filed: set[str] = field(default_factory=set)  # which of case, examiner and notes it has

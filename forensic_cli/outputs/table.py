@@ -17,7 +17,8 @@ POSITION = ("latitude", "longitude")
 # A column for each detector comes between the first and the second.
 FIRST = (*PLAIN, "marked_share", "kind")
 SECOND = (*PROVENANCE, "software", "c2pa", "model", "model_sha256")
-LAST = ("damage", "content", "judged", "bundle", "bundle_sha256", "ai_use")
+CASEWORK = ("container", "container_sha256", "flags", "match", "repeats")
+LAST = ("damage", "content", "judged", "bundle", "bundle_sha256", "ai_use", *CASEWORK)
 FAILED = "failed"
 
 
@@ -91,6 +92,11 @@ def _row(record: Record, columns: list[str]) -> bytes:
     for part in ("model", "bundle"):
         if identity := record.get(part):
             cells |= {part: identity["name"], f"{part}_sha256": identity["sha256"]}
+    for container in record["containers"][-1:]:
+        cells |= {"container": container["path"], "container_sha256": container["sha256"]}
+    cells["flags"] = "; ".join(dict.fromkeys(flag["name"] for flag in record["flags"]))
+    for column, key in (("match", "matches"), ("repeats", "repeats")):
+        cells[column] = next((match["path"] for match in record[key]), None)
     if record["verdict"]:
         regions, pixels = record["regions"], record["width"] * record["height"]
         cells["marked_share"] = round(sum(region["area"] for region in regions) / pixels, 5)

@@ -1,6 +1,8 @@
 """The report's pictures. None is stretched to its own range, which would make clean photos glow."""
 
 import base64
+from collections.abc import Sequence
+from typing import Any
 
 import cv2
 import numpy as np
@@ -10,10 +12,42 @@ from forensic_cli.imaging.operations import encode, jpeg_round_trip, resize_map,
 GLOW = np.array([0, 200, 255], np.float32)  # not a verdict's colour: a view accuses nobody
 ERROR_LEVEL_QUALITY, ERROR_LEVEL_GAIN = 90, 20
 LARGEST_JPEG_SIDE = 65_500
+CLOSE_UP_SIDE, CLOSE_UP_AREA = 1200, 3_000_000  # the most for one, and for those of one picture
+
+Pictures = dict[str, Any]  # for a template: data URLs, SVG paths and sizes
 
 
 def data_url(pixels: np.ndarray, quality: int) -> str:
-    return "data:image/webp;base64," + base64.b64encode(encode(pixels, "WEBP", quality=quality, method=2)).decode()
+    return encoded_url(encode(pixels, "WEBP", quality=quality, method=2), "webp")
+
+
+def encoded_url(content: bytes, format_: str) -> str:
+    return f"data:image/{format_};base64,{base64.b64encode(content).decode()}"
+
+
+def close_ups(pixels: np.ndarray, boxes: Sequence[Sequence[int]]) -> list[Pictures]:
+    """Each box with some of what surrounds it, pixel for pixel unless it is large or they are many."""
+    crops, room = [], CLOSE_UP_AREA
+    for box in boxes:
+        margin = max(24, max(box[2] - box[0], box[3] - box[1]) // 6)
+        left, top = (min(max(0, edge - margin), side - 1) for edge, side in zip(box, pixels.shape[1::-1], strict=False))
+        part = pixels[top : max(top + 1, box[3] + margin), left : max(left + 1, box[2] + margin)]
+        shown = shrink_to(part, CLOSE_UP_SIDE if room > 0 else CLOSE_UP_SIDE // 4)
+        (height, width), scale = shape_of(shown), max(shape_of(shown)) / max(shape_of(part))
+        room -= height * width
+        inner = np.rint(np.subtract(box, (left, top) * 2) * scale).astype(int) + np.array((-3, -3, 3, 3))
+        crop: Pictures = {
+            "source": data_url(np.ascontiguousarray(shown), 90),
+            "outline": boxed([inner.tolist()]),
+            "box": box,
+        }
+        crops.append(crop | {"width": width, "height": height, "scale": scale})
+    return crops
+
+
+def boxed(boxes: Sequence[Sequence[int]]) -> str:
+    """An SVG path."""
+    return "".join("M{0},{1}H{2}V{3}H{0}Z".format(*box) for box in boxes)
 
 
 def glowing(pixels: np.ndarray, view: np.ndarray) -> np.ndarray:

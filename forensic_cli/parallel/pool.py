@@ -56,6 +56,7 @@ class ParallelMap(Generic[Item, Result]):
         self._executor = ThreadPoolExecutor(self._size or 1)
         self._workers: dict[int, Worker] = {}  # by the thread that serves it
         self._ordered: queue.Queue[Future[Result] | None] = queue.Queue(AHEAD * self._size)
+        self._room = threading.Semaphore(2 * self._size)  # an item may carry a whole file, so few wait for a worker
         self._awaited: Future[Result] | None = None
         self._ending = False
 
@@ -106,7 +107,9 @@ class ParallelMap(Generic[Item, Result]):
                     future: Future[Result] = Future()
                     future.set_result(item.result)
                 else:
+                    self._room.acquire()
                     future = self._executor.submit(self._in_worker, item)
+                    future.add_done_callback(lambda _: self._room.release())
                 self._ordered.put(future)
             self._ordered.put(None)
         except Exception as error:

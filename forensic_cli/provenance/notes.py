@@ -41,7 +41,7 @@ def gather_notes(metadata: Metadata, xmp: Xmp) -> tuple[list[Note], bool]:
     """And whether any was left out for its size. The shortest come first, so a huge one costs only itself."""
     found = [(CAPTION if key.lower() in _CAPTIONS else key.lower(), text) for key, text in metadata.text.items()]
     found = [(key, text) for key, text in found if not key.startswith(("xml:", "raw profile"))]
-    found += [(key, _exif_text(metadata.tags.get(tag))) for tag, key in _EXIF.items()]
+    found += [(key, exif_text(metadata.tags.get(tag))) for tag, key in _EXIF.items()]
     found += [(key, text) for name, key in _XMP.items() for text in xmp.own.get(name, [])]
     notes: list[Note] = []
     room = MOST_CHARACTERS
@@ -54,7 +54,7 @@ def gather_notes(metadata: Metadata, xmp: Xmp) -> tuple[list[Note], bool]:
     return notes, False
 
 
-def _exif_text(value: Any) -> str:
+def exif_text(value: Any) -> str:
     """Writers disagree on UTF-16's byte order, and some put UTF-8 under its name."""
     if isinstance(value, str):
         value = value.encode("latin-1", "replace")

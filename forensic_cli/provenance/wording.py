@@ -54,3 +54,13 @@ def describe_provenance(provenance: dict[str, Any] | None) -> dict[str, str]:
         "Metadata": provenance["metadata_damaged"] and "partly unreadable",
     }
     return {label: fact for label, fact in facts.items() if fact}
+
+
+def describe_cover(text: str, shapes: int) -> str:
+    things = [f'the text "{text}"'] * bool(text) + [f"{shapes} shape{'s' * (shapes > 1)}"] * bool(shapes)
+    return f"The PDF lays {' and '.join(things) or 'text'} over this scan, so the page shows something else."
+
+
+def describe_container(container: dict[str, Any]) -> str:
+    facts = (f"{key.replace('_', ' ')}: {value}" for key, value in container["facts"].items() if value)
+    return "; ".join([container["format"], *facts])

@@ -4,16 +4,16 @@ import logging
 import os
 import pickle
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 from forensic_cli.errors import ForensicError, UsageError, reason
+from forensic_cli.inputs.item import Input, take
 from forensic_cli.parallel import Done
-from forensic_cli.scan.inputs import Input
 from forensic_cli.scan.job import Emit, Job, Outcome, Work
 
 FILES_PER_TASK = 4
 FILES_PER_ROUND = 100_000  # Ray Data plans a whole list at once, so a longer scan goes in rounds
+BYTES_PER_ROUND = 1 << 29  # of members, which travel with their tasks
 RETRIES = 3
 
 
@@ -45,7 +45,6 @@ class ClusterWorker:
 
 
 def run_on_ray(address: str, job: Job, work: Work, emit: Emit) -> None:
-    """Outcomes come as they are finished."""
     # Starting Ray is left to the user, since its head node probes cloud metadata addresses.
     if address == "local" or "://" in address or not address:
         raise UsageError("--ray takes auto or HOST:PORT of a running cluster, on a machine that is one of its nodes")
@@ -68,7 +67,7 @@ def run_on_ray(address: str, job: Job, work: Work, emit: Emit) -> None:
     except (ConnectionError, ValueError, RuntimeError) as error:
         raise ForensicError(f"cannot reach Ray at {address}: {reason(error)}") from error
     try:
-        while round_ := list(islice(items, FILES_PER_ROUND)):
+        while round_ := list(take(items, FILES_PER_ROUND, BYTES_PER_ROUND)):
             for reply in _replies(job, round_):
                 if isinstance(reply, ForensicError):
                     raise reply
@@ -84,6 +83,7 @@ def _replies(job: Job, items: list[Input]) -> Iterator[Outcome | ForensicError]:
 
     context = ray.data.DataContext.get_current()
     context.enable_progress_bars = context.print_on_execution_start = False
+    context.execution_options.preserve_order = True  # which of two copies repeats the other depends on it
     logging.getLogger("ray.data").setLevel(logging.CRITICAL)
     resources = ray.cluster_resources()
     cores, gpus = int(resources.get("CPU", 1)), resources.get("GPU", 0) * (job.device != "cpu")

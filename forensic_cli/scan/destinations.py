@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from forensic_cli.errors import OutputError, UsageError
 from forensic_cli.files import FileKind, LineFile, is_stream, json_kind
+from forensic_cli.inputs.item import Skipped
+from forensic_cli.outputs.filing import Filing
 from forensic_cli.outputs.page import ReportFile
 from forensic_cli.outputs.table import TableFile, write_table
 from forensic_cli.scan.job import Job, Outcome
@@ -26,6 +28,7 @@ class Destinations:
     report: Path | None = None
     resume: bool = False
     overwrite: bool = False
+    filing: Filing = field(default_factory=Filing)
 
     def claims(self, due: Callable[[], Iterable[str]]) -> list[tuple[Path, FileKind | None]]:
         """Only a resumed scan has files of its own. `due` gives the names of all its inputs."""
@@ -37,19 +40,22 @@ class Destinations:
             raise UsageError(f"{output} exists: add --resume to go on with it, or --overwrite to replace it")
         if not (self.resume and output and output.exists()):
             return [(path, None) for path in (output, self.csv, self.report) if path]
-        own = own_summaries(self.csv, self.report, lambda: (line.record for line in read_records(output)), due)
+        own = own_summaries(
+            self.csv, self.report, self.filing, lambda: (line.record for line in read_records(output)), due
+        )
         return [(output, RESUMABLE), *own]
 
 
 class Recorder:
     """A resumed scan's table and report hold every stored record, however the run ends."""
 
-    def __init__(self, to: Destinations, job: Job) -> None:
-        self.to, self.job = to, job
+    def __init__(self, to: Destinations, job: Job, skipped: list[Skipped]) -> None:
+        """`skipped` is filled as the scan goes."""
+        self.to, self.job, self.skipped = to, job, skipped
         self.resumed = ResumedFile(to.output, job) if to.output and to.resume else None
         self._lines = LineFile(to.output) if to.output and not to.resume else None
         self._table = TableFile(to.csv, job.gps) if to.csv and not to.resume else None
-        self._report = ReportFile(to.report) if to.report else None
+        self._report = ReportFile(to.report, to.filing) if to.report else None
         self._begun = False
 
     def add(self, outcome: Outcome) -> None:
@@ -88,12 +94,12 @@ class Recorder:
         if self._report:
             for record in self.resumed.unmet() if self.resumed else ():
                 self._report.add(self.job.shown(record), None)
-            self._report.write(complete)
+            self._report.write(complete, self.skipped)
 
 
 @contextmanager
-def recording(to: Destinations, job: Job) -> Iterator[Recorder]:
-    recorder = Recorder(to, job)
+def recording(to: Destinations, job: Job, skipped: list[Skipped]) -> Iterator[Recorder]:
+    recorder = Recorder(to, job, skipped)
     try:
         yield recorder
     except BaseException:

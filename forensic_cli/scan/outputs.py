@@ -9,9 +9,8 @@ import numpy as np
 from forensic_cli.errors import UsageError
 from forensic_cli.files import FileKind, SealedKind, real
 from forensic_cli.imaging.operations import encode, encode_png
-from forensic_cli.outputs.overlay import VERDICT_COLOURS, draw_overlay
-from forensic_cli.results import Result
-from forensic_cli.scan.inputs import STREAM, Input
+from forensic_cli.inputs.item import STREAM, Input
+from forensic_cli.outputs.overlay import Colour, draw_overlay
 
 VIEWS = {view: SealedKind(view) for view in ("mask", "heatmap", "overlay")}
 JPEG_SUFFIXES = (".jpg", ".jpeg")
@@ -26,7 +25,7 @@ class OutputPlan:
     def targets(self, item: Input) -> dict[str, str]:
         # The input's suffix stays in the name, so a.jpg and a.png do not collide.
         mirrored = {view: f"{self.folder / item.mirrored}.{view}.png" for view in VIEWS} if self.folder else {}
-        return mirrored | dict(self.named)
+        return mirrored | dict(self.named) if takes_named(item) else mirrored
 
     def named_claims(self) -> list[tuple[Path, FileKind]]:
         """The scan holds these from start to end."""
@@ -34,7 +33,8 @@ class OutputPlan:
 
     def mirrored_claims(self, item: Input) -> list[tuple[Path, FileKind]]:
         """These are held only while they are written, so that several scans can fill one folder."""
-        return [(Path(target), VIEWS[view]) for view, target in self.targets(item).items() if view not in self.named]
+        named = self.named if takes_named(item) else {}
+        return [(Path(target), VIEWS[view]) for view, target in self.targets(item).items() if view not in named]
 
     def is_output(self, path: str) -> bool:
         """An output folder inside the scanned one must not feed a scan, nor hide a photo that is merely named so."""
@@ -57,10 +57,13 @@ class OutputPlan:
                 raise UsageError(f"--{view} {target}: the name must end in {' or '.join(allowed)}")
 
 
-def render(view: str, target: str, pixels: np.ndarray, result: Result) -> bytes:
-    if view == "overlay":
-        shown = draw_overlay(pixels, result.mask, VERDICT_COLOURS[result.verdict])
-    else:
-        shown = result.mask if view == "mask" else result.heatmap
+def takes_named(item: Input) -> bool:
+    """A TIFF's named outputs are those of its first page. A container's own error has none."""
+    return not item.containers or (not item.problem and (item.page is None or item.typed))
+
+
+def render(view: str, target: str, pixels: np.ndarray, values: np.ndarray, colour: Colour) -> bytes:
+    """`values`: the heatmap for that view, and the mask for the others."""
+    shown = draw_overlay(pixels, values, colour) if view == "overlay" else values
     as_jpeg = target.lower().endswith(JPEG_SUFFIXES)
     return VIEWS[view].seal(encode(shown, "JPEG", quality=92) if as_jpeg else encode_png(shown))

@@ -16,6 +16,7 @@ RECORD_START = b'{"schema": '
 LONGEST_LINE = 1 << 24
 
 Box = Annotated[list[int], Field(min_length=4, max_length=4)]
+Point = Annotated[list[int], Field(min_length=2, max_length=2)]
 
 
 class _Part(BaseModel):
@@ -33,11 +34,15 @@ class _Tool(_Part):
     version: str = "unknown"
     command: str = "detect"
     mark_source: bool = False
+    false_alarm_rate: float | None = Field(default=None, gt=0, lt=1, exclude=True)
 
 
-class _Region(_Part):
+class _Change(_Part):
     box: Box
     area: int = 0
+
+
+class _Region(_Change):
     kind: str = "unknown"
 
 
@@ -79,6 +84,46 @@ class _Files(_Part):
     overlay: str | None = None
 
 
+class _Container(_Part):
+    path: str
+    sha256: str
+    format: str = "container"
+    facts: dict[str, Any] = {}
+
+
+class _Flag(_Part):
+    name: str
+    summary: str = ""
+    boxes: list[Box] = []
+
+
+class _Overlap(_Part):
+    of_original: float
+    of_suspect: float
+    scale: float
+    turn: float
+    mirrored: bool
+    in_original: list[Point]
+    in_suspect: list[Point]
+
+
+class _Comparison(_Part):
+    changed_share: float
+    regions: list[_Change]
+    against: str = "file"
+
+
+class _Match(_Part):
+    path: str
+    sha256: str
+    width: PositiveInt
+    height: PositiveInt
+    identical: bool
+    overlap: _Overlap
+    location: str | None = Field(None, exclude=True)
+    comparison: _Comparison | None = Field(None, exclude=True)
+
+
 class _Record(_Part):
     path: str
     sha256: str | None = None
@@ -93,6 +138,12 @@ class _Record(_Part):
     overlays: list[Box] = Field([], exclude=True)
     evidence: dict[str, _Evidence] = {}
     provenance: _Provenance | None = None
+    region: Box | None = None
+    containers: list[_Container] = []
+    flags: list[_Flag] = []
+    metadata: dict[str, dict[str, str]] | None = None
+    matches: list[_Match] = []
+    repeats: list[_Match] = []
     files: _Files = _Files()
     model: _Identity = _Identity()
     bundle: _Identity | None = Field(None, exclude=True)

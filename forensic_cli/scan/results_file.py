@@ -9,8 +9,8 @@ from pathlib import Path
 
 from forensic_cli.errors import DiskFullError, UsageError
 from forensic_cli.files import LineFile, write_atomically
+from forensic_cli.inputs.item import file_of, path_key
 from forensic_cli.results import Record
-from forensic_cli.scan.inputs import path_key
 from forensic_cli.scan.job import Job
 from forensic_cli.scan.records import parse_record, read_records
 
@@ -22,6 +22,7 @@ class ResumedFile:
         self.path, self.job = path, job
         self._starts: dict[bytes, int] = {}  # of each file's last line
         self._met: dict[bytes, None] = {}  # in this run, in its order
+        self._opened: set[bytes] = set()  # the files that held them
         self._settled: list[int] = []
         self._lines, size, self._unended = 0, 0, False
         if path.is_file():
@@ -47,6 +48,8 @@ class ResumedFile:
 
     def keep(self, record: Record) -> None:
         self._met[path_key(record["path"])] = None
+        if record.get("containers"):
+            self._opened.add(path_key(file_of(record)))
 
     def unmet(self) -> Iterator[Record]:
         """The stored records that this run has not come to."""
@@ -56,7 +59,9 @@ class ResumedFile:
         """Call it once every input has been met. A result outlives its file, but an error does not: otherwise a drive
         that was once unmounted would stay in the scan for good."""
         for record in self.unmet():
-            if not record["verdict"] and not os.path.isfile(record["path"]):
+            file = file_of(record)
+            is_past = not os.path.isfile(file) or path_key(file) in self._opened or path_key(file) in self._met
+            if not record["verdict"] and is_past:
                 del self._starts[path_key(record["path"])]
         self._settled = self._final_order()
 
@@ -108,6 +113,8 @@ class ResumedFile:
             difference = f"was made with another bundle ({bundle.get('name')}, {str(bundle.get('sha256'))[:8]})"
         elif (tool["command"], tool["mark_source"]) != (self.job.command, self.job.mark_source):
             difference = f"was made by `{tool['command']}{' --mark-source' * tool['mark_source']}`"
+        elif tool.get("region") != self.job.about["tool"]["region"]:
+            difference = "was made with another --region" if tool.get("region") else "was made without --region"
         elif not isinstance(trust := tool.get("trust_list"), dict):
             difference = f"was made by release {tool['version']}, which gave no verdict on declared AI"
         elif trust.get("sha256") != self.job.trust.identity["sha256"]:

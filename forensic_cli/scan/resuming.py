@@ -2,34 +2,35 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 
-from forensic_cli.files import sha256_of
-from forensic_cli.imaging.loader import FILE_LIMIT
+from forensic_cli.inputs.item import STREAM, Input
 from forensic_cli.parallel import Done
 from forensic_cli.results import Record
-from forensic_cli.scan.inputs import STREAM, Input
 from forensic_cli.scan.job import Job, Outcome
 
 
 def kept_or_due(job: Job, item: Input, record: Record | None) -> Input | Done[Outcome]:
     """An input that is due carries its record if its bytes are unchanged."""
-    if not record or not record["verdict"] or item.content is not None or item.name == STREAM:
+    if not record or not record["verdict"] or item.file == STREAM:
         return item
-    try:
-        if not _has_hash(Path(item.name), record["sha256"]):
+    if item.containers:
+        if item.problem or _hashes(item.lineage) != _hashes(record["containers"]):
             return item
-    except OSError:
-        return Done(Outcome(record, kept=True))  # an error must not replace a result
+    elif item.content is not None or not os.access(item.name, os.R_OK):
+        # An error must not replace a result.
+        return Done(Outcome(record, kept=True)) if item.content is None else item
+    elif item.hash() != record["sha256"]:
+        return item
     targets = job.plan.targets(item)
     written = all(record["files"][view] == target and os.path.exists(target) for view, target in targets.items())
     located = record["tool"].get("gps") or (record["provenance"] or {}).get("gps")
-    if record["error"] or not written or (job.gps and not located):
+    is_searched = not job.index or record["tool"].get("index") == str(job.index)
+    lacks = (job.gps and not located) or (job.metadata and record["metadata"] is None) or not is_searched
+    if record["error"] or not written or lacks:
         return replace(item, earlier=record)
     # Records hold no pictures, so a report has to look at the file again.
-    return Done(Outcome(record, kept=True)) if job.cards == "none" else replace(item, earlier=record, card_only=True)
+    return Done(Outcome(record, kept=True)) if job.cards == "none" else replace(item, earlier=record, kept=True)
 
 
-def _has_hash(path: Path, sha256: str) -> bool:
-    """What the loader would refuse is not read to its end first."""
-    return path.stat().st_size <= FILE_LIMIT and path.is_file() and sha256_of(path) == sha256
+def _hashes(containers: list[Record]) -> list[str]:
+    return [container["sha256"] for container in containers]

@@ -5,8 +5,8 @@ import importlib
 import sys
 from collections.abc import Callable
 
+from forensic_cli.inputs.item import Input
 from forensic_cli.parallel import AskParent
-from forensic_cli.scan.inputs import Input
 from forensic_cli.scan.job import Job, Outcome
 
 

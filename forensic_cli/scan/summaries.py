@@ -9,13 +9,17 @@ from pathlib import Path
 from forensic_cli.errors import UsageError
 from forensic_cli.files import FileKind, claim
 from forensic_cli.imaging.formats import seems_image
+from forensic_cli.inputs.item import STREAM, Input, file_of, path_key, split_member
+from forensic_cli.inputs.revisit import revisit
+from forensic_cli.outputs.card import stored_pictures
 from forensic_cli.outputs.coverage import Coverage
+from forensic_cli.outputs.filing import Filing
 from forensic_cli.outputs.page import ReportFile, report_coverage
 from forensic_cli.outputs.table import table_coverage, write_table
+from forensic_cli.outputs.views import Pictures
 from forensic_cli.parallel import AskParent, ParallelMap
 from forensic_cli.progress import Track, untracked
 from forensic_cli.results import Record
-from forensic_cli.scan.inputs import STREAM, path_key
 from forensic_cli.scan.job import without_position
 from forensic_cli.scan.records import read_records
 from forensic_cli.text import printable
@@ -26,19 +30,23 @@ Records = Callable[[], Iterable[Record]]  # each call reads them anew
 
 
 def own_summaries(
-    csv: Path | None, report: Path | None, records: Records, due: Callable[[], Iterable[str]] = tuple
+    csv: Path | None, report: Path | None, filing: Filing, records: Records, due: Callable[[], Iterable[str]] = tuple
 ) -> list[tuple[Path, FileKind]]:
-    """What to claim. A file is the scan's own if all that it shows is stored, or is `due` to be analysed."""
+    """What to claim. A file is the scan's own if all that it shows is stored, or is `due` to be analysed.
+
+    A report with a case, an examiner or notes is not, unless the new one has those too.
+    """
 
     def is_own(read: Callable[[Path], Coverage | None], path: Path) -> bool:
-        if (shown := read(path)) is None:
+        if (shown := read(path)) is None or not all(getattr(filing, part) for part in shown.filed):
             return False
-        missing, models = set(map(path_key, shown.paths)), shown.models
+        missing, models = {path_key(name): name for name in shown.paths}, shown.models
         for record in records():
-            missing.discard(path_key(printable(record["path"])))
+            missing.pop(path_key(printable(record["path"])), None)
             models.discard(record["model"]["sha256"])
         if missing and not models:  # a power cut can tear a record and spare its row
-            missing -= {path_key(printable(name)) for name in due()}
+            files = {path_key(printable(name)) for name in due()}
+            missing = {key: name for key, name in missing.items() if path_key(split_member(name) or name) not in files}
         return not missing and not (models and shown.paths)
 
     kinds = ((csv, "table", table_coverage), (report, "report", report_coverage))
@@ -58,6 +66,7 @@ def summarise_scan(
     scan: Path,
     csv: Path | None,
     report: Path | None,
+    filing: Filing,
     gps: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
@@ -74,17 +83,18 @@ def summarise_scan(
         return stored if gps else map(without_position, stored)
 
     bare = 0
-    with claim(own_summaries(csv, report, records), [scan, *(path for path, *_ in latest)], overwrite):
+    sources: list[str | Path] = [scan, *{file_of(record) for record in records()}, *filter(None, [filing.notes_file])]
+    with claim(own_summaries(csv, report, filing, records), sources, overwrite):
         if csv:
             write_table(csv, records, gps)
         if report:
             start = partial(_start_cards, len(starts) > FULL_CARDS)
-            cards = ParallelMap(start, lambda record, _: (record, None), len(starts), workers)
-            with closing(ReportFile(report)) as page, cards:
-                for record, card in track(cards(records()), "Reporting", len(starts)):
+            cards = ParallelMap(start, lambda found, _: (found[0], None), len(starts), workers)
+            with closing(ReportFile(report, filing)) as page, cards:
+                for record, card in track(cards(revisit(records())), "Reporting", len(starts)):
                     page.add(record, card)
                     bare += bool(record["verdict"] and not card)
-                page.write(complete=True)
+                page.write(complete=True, skipped=None)
     return len(starts), bare
 
 
@@ -92,7 +102,7 @@ def _maker(record: Record) -> tuple[str, str]:
     return record["model"]["sha256"], record["tool"]["command"]
 
 
-def _start_cards(compact: bool, _: AskParent | None) -> Callable[[Record], tuple[Record, str | None]]:
-    from forensic_cli.outputs.card import stored_card
-
-    return lambda record: (record, stored_card(record, compact))
+def _start_cards(
+    compact: bool, _: AskParent | None
+) -> Callable[[tuple[Record, Input | None]], tuple[Record, Pictures | None]]:
+    return lambda found: (found[0], stored_pictures(*found, compact))

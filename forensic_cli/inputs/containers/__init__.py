@@ -1,0 +1,1 @@
+"""Files that hold other files. Only `formats` runs in the scan's own process."""

@@ -1,0 +1,1 @@
+"""Finding a photo again among many."""

@@ -1,0 +1,44 @@
+"""What is kept of a picture, so that it can be found, confirmed and shown without its file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from forensic_cli.comparison.alignment import Size
+from forensic_cli.comparison.features import Features, find_features
+from forensic_cli.imaging.loader import Picture
+from forensic_cli.imaging.operations import encode, shrink_to_area
+
+LANDMARK_AREA, LANDMARKS = 50_000, 300
+PREVIEW_AREA, PAGE_AREA = 160_000, 600_000  # print has to stay legible, or two receipts would look alike
+PREVIEW_QUALITY = 80
+PLAIN_SHARE, PLAIN_RANGE = 0.45, 6
+
+
+@dataclass(frozen=True)
+class Sketch:
+    sha256: str
+    size: Size
+    features: Features
+    preview: bytes  # a JPEG without metadata
+    is_page: bool  # mostly one plain ground, as documents and screens are
+
+    @cached_property
+    def grey(self) -> np.ndarray:
+        return cv2.imdecode(np.frombuffer(self.preview, np.uint8), cv2.IMREAD_GRAYSCALE)
+
+
+def sketch_of(picture: Picture) -> Sketch:
+    pixels = picture.pixels
+    small = shrink_to_area(pixels, PREVIEW_AREA)
+    is_page = _is_page(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
+    preview = encode(shrink_to_area(pixels, PAGE_AREA) if is_page else small, "JPEG", quality=PREVIEW_QUALITY)
+    features = find_features(small, LANDMARK_AREA, LANDMARKS)
+    return Sketch(picture.sha256 or "", picture.size, features, preview, is_page)
+
+
+def _is_page(grey: np.ndarray) -> bool:
+    counts = np.bincount(grey[::2, ::2].ravel(), minlength=256)
+    return bool(np.convolve(counts, np.ones(2 * PLAIN_RANGE + 1)).max() > PLAIN_SHARE * counts.sum())
