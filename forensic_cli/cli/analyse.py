@@ -196,7 +196,7 @@ def _show(outcome: "Outcome", as_json: bool, in_full: bool) -> None:
 
 
 def _totals(scan: "Scan") -> str:
-    notes = {"reused": scan.reused, "flagged": scan.flagged, "kept from before": scan.kept}
+    notes = {"seen before": scan.reused, "flagged": scan.flagged, "kept from before": scan.kept}
     counts = totals(dict(sorted(scan.tally.items())) | scan.inputs.skipped)
     return "; ".join([counts, *(f"{count} {note}" for note, count in notes.items() if count)])
 

@@ -27,7 +27,7 @@ class Container:
 
 @dataclass(frozen=True)
 class Cover:
-    """What a PDF draws over a picture that fills its page."""
+    """What a PDF draws over a picture that is large enough to be a scan."""
 
     text: str
     shapes: int  # lines, fills, annotations and other pictures

@@ -48,6 +48,7 @@ class Card:
     order: tuple[float, bool, str]
     verdict: str
     tags: list[str]
+    is_notable: bool  # suspect, or found in an index
     leader: "Card | None" = None  # an earlier copy
     group: int | None = None  # of copies, counted from 1
 
@@ -72,7 +73,8 @@ class ReportFile:
             raise write_error(self.path, error) from error
         tags, verdict = _tags(record), record["verdict"] or NOT_ANALYSED
         score = -record["score"] if verdict in (Verdict.FORGED, Verdict.INCONCLUSIVE) else verdict == NOT_ANALYSED
-        card = Card(len(self._cards) + 1, self._end, (score, REUSED not in tags, record["path"]), verdict, tags)
+        order = score, REUSED not in tags, record["path"]
+        card = Card(len(self._cards) + 1, self._end, order, verdict, tags, score < 0 or bool(record["matches"]))
         self._end += len(data)
         self._cards.append(card)
         self._named[_key(record)] = card
@@ -86,7 +88,7 @@ class ReportFile:
     def write(self, complete: bool, skipped: list[Skipped] | None) -> None:
         """`skipped` is None where that is not known."""
         groups, cards = self._groups(), sorted(self._cards, key=lambda card: card.order)
-        notable = [card for card in cards if card.order[0] < 0 or REUSED in card.tags]
+        notable = [card for card in cards if card.is_notable]
         tags = Counter(tag for card in cards for tag in card.tags)
         page = render_page(
             "page.html",

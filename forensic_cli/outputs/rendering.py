@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
@@ -13,9 +14,10 @@ from markupsafe import Markup
 
 from forensic_cli import __version__
 from forensic_cli.comparison.wording import describe_changes, describe_match, describe_overlap
+from forensic_cli.inputs.item import file_of
 from forensic_cli.outputs.filing import Filing
 from forensic_cli.provenance.wording import describe_container, describe_provenance
-from forensic_cli.results import REGION_CAVEAT
+from forensic_cli.results import REGION_CAVEAT, Record
 from forensic_cli.text import printable, shown_place, shown_score
 
 SCRIPT = Path(__file__).with_name("templates") / "page.js"
@@ -33,7 +35,7 @@ def templates() -> jinja2.Environment:
     environment.filters.update(
         printable=lambda text: printable(str(text)), score=shown_score, place=shown_place, css=_css_text
     )
-    wordings = describe_changes, describe_container, describe_match, describe_overlap, describe_provenance
+    wordings = short_name, describe_changes, describe_container, describe_match, describe_overlap, describe_provenance
     environment.filters.update({wording.__name__: wording for wording in wordings})
     environment.globals["region_caveat"] = REGION_CAVEAT
     return environment
@@ -54,6 +56,12 @@ def render_page(template: str, filing: Filing, **values: Any) -> Iterator[bytes]
         )
     )
     return (piece.encode(errors="backslashreplace") for piece in pieces)
+
+
+def short_name(record: Record) -> str:
+    """Without its folders on disk."""
+    file = file_of(record)
+    return os.path.basename(file) + record["path"][len(file) :]
 
 
 def _css_text(text: str) -> str:

@@ -11,8 +11,8 @@ from forensic_cli.imaging.decoding import open_image
 from forensic_cli.imaging.jpeg import luma_table, split_exif
 from forensic_cli.imaging.loader import Picture
 
-# These have tables of their own. Most Android phones use libjpeg's, but at a high quality.
-_OWN_TABLES = re.compile(r"apple|canon|nikon|fujifilm|olympus|panasonic|leica", re.IGNORECASE)
+# These have tables of their own. Most Android phones and early compacts use libjpeg's, but at a high quality.
+_OWN_TABLES = re.compile(r"apple|canon eos|nikon [dz]|fujifilm|olympus|panasonic", re.IGNORECASE)
 LOWEST_CAMERA_QUALITY = 85
 
 

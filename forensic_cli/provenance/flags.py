@@ -23,6 +23,7 @@ _EDITORS = re.compile(
     re.IGNORECASE,
 )
 _SHAPES = 1, 5 / 4, 4 / 3, 3 / 2, 16 / 10, 5 / 3, 16 / 9  # of cameras' frames; wider ones are screens and panoramas
+_UNSET = "2002:12:08 12:00:00"  # what many Android phones write in place of a time
 SAVING_TIME, PDF_SAVING_TIME, ZONES = timedelta(minutes=1), timedelta(minutes=10), timedelta(hours=26)
 
 
@@ -66,7 +67,7 @@ def _editor(programs: list[str | None], holder: str) -> list[Flag]:
 
 def _date_conflicts(picture: Picture, provenance: Provenance) -> Iterator[str]:
     """By the clock's face, since few files say in which zone."""
-    digitised = clean(picture.metadata.tags.get(Base.DateTimeDigitized))
+    digitised = clean(picture.metadata.tags.get(Base.DateTimeDigitized)).replace(_UNSET, "")
     told = {"taken": provenance.taken, "modified": provenance.modified, "digitised": digitised}
     dates = {event: moment.replace(tzinfo=None) for event, text in told.items() if (moment := _moment(text))}
     for (first, one), (second, other) in combinations(dates.items(), 2):

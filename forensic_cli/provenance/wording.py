@@ -58,7 +58,7 @@ def describe_provenance(provenance: dict[str, Any] | None) -> dict[str, str]:
 
 def describe_cover(text: str, shapes: int) -> str:
     things = [f'the text "{text}"'] * bool(text) + [f"{shapes} shape{'s' * (shapes > 1)}"] * bool(shapes)
-    return f"The PDF lays {' and '.join(things) or 'text'} over this scan, so the page shows something else."
+    return f"The PDF lays {' and '.join(things) or 'text'} over this picture, so the page shows something else."
 
 
 def describe_container(container: dict[str, Any]) -> str:

@@ -11,7 +11,7 @@ from forensic_cli.inputs.item import Cover
 
 Rectangle = tuple[float, float, float, float]  # left, bottom, right, top
 
-SCAN_AREA, SCAN_HEIGHT = 0.4, 0.7  # a scan takes either share of its page
+SCAN_AREA, SCAN_HEIGHT = 0.2, 0.7  # a scan takes either share of its page
 SAME_PLACE = 0.95
 MOST_BOXES, LONGEST_TEXT, PAGE_SIDE = 20, 200, 1000
 DEEPEST_FORM = 15

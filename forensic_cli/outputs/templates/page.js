@@ -59,7 +59,7 @@ main.addEventListener("click", (event) => {
 main.addEventListener("input", ({ target }) => target.closest(".compare").style.setProperty("--shown", `${target.value}%`));
 
 // On paper, whatever has a finding is shown in full, with its original beside the overlay. The rest take one line.
-const NOTABLE = ".forged, .inconclusive, [data-tags~=reused], [data-tags~=pdf-overlay], [data-tags~=thumbnail]";
+const NOTABLE = ".notable, [data-tags~=pdf-overlay], [data-tags~=thumbnail]";
 const restore = [];
 addEventListener("beforeprint", () => {
   for (const card of cards.filter((card) => !card.hidden && (card.open || card.matches(NOTABLE)))) {
