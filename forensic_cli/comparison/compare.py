@@ -13,7 +13,7 @@ from forensic_cli.comparison.features import find_features
 from forensic_cli.comparison.padding import unpadded
 from forensic_cli.errors import UnrelatedError
 from forensic_cli.imaging.loader import ImageSource, Picture, as_picture
-from forensic_cli.imaging.operations import resize_mask, shape_of
+from forensic_cli.imaging.operations import grow, resize_mask, shape_of
 from forensic_cli.results import Box, Overlap, Record
 
 # The areas at which the original and the suspect are searched for landmarks. The later ones find small crops.
@@ -72,7 +72,7 @@ def compare_placed(original: Picture, suspect: Picture, placement: np.ndarray) -
         placement = finer
     laid = lay(original.pixels, suspect.pixels, placement, LARGEST_AREA)
     shared = unpadded(laid, overlap(placement, *sizes).turn) & _held(original, suspect, placement, laid.shared)
-    if np.count_nonzero(shared) < LEAST_PIXELS:
+    if np.count_nonzero(grow(shared, -3)) < LEAST_PIXELS:
         raise UnrelatedError(UNRELATED)
     agreeing = resize_mask(Agreement(lay(greys[0], greys[1], placement, ROUGH_AREA)).places, shape_of(shared))
     mask = resize_mask(changed(surprise(laid._replace(shared=shared), agreeing)) & shared, shape)

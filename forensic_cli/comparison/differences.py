@@ -13,7 +13,7 @@ FEWEST_CLEAR = 12  # pixels
 BUSYNESS = np.array([0, 0.5, 1, 2, 3, 5, 8, 12, 18, 27, 40, 60], np.float32)  # grey levels of local detail
 # For fine and coarse brightness and the two colours: the least usual error, and how far honest errors stray from it.
 FLOORS, SPREADS = (0.8, 0.8, 1.2, 1.2), (1.4, 1, 1.7, 1.7)
-RETONED = 0.06  # of a change of tone may be unexplained
+RETONED = 0.1  # of the change of tone may be unexplained, since rare colours are matched less well
 GAP, RIM = 7, 2  # pixels
 EDGE = 0.35  # of the nearby peak; what is less has only bled from it
 
@@ -29,7 +29,8 @@ def surprise(laid: Laid, agreeing: np.ndarray) -> np.ndarray:
     errors = [np.sqrt(blur((luma - coarse) ** 2, 1.5)), np.sqrt(blur(coarse**2, 1))]
     errors += [np.abs(blur(values, 1.5)) for values in chroma]
     colourful = busy[0] / 4 + np.hypot(busy[1], busy[2]) * 2
-    retoned = RETONED * blur(np.maximum.reduce(cv2.split(cv2.absdiff(expected, laid.original.astype(np.float32)))), 2)
+    shift = np.maximum.reduce(cv2.split(cv2.absdiff(expected, laid.original.astype(np.float32))))
+    retoned = RETONED * np.maximum(blur(shift, 2), np.percentile(shift[inner][::17], 90).astype(np.float32))
     ratios = [
         error / (spread * cv2.magnitude(_usual(error, level, inner, agreeing, floor), retoned))
         for error, level, floor, spread in zip(errors, [busy[0]] * 2 + [colourful] * 2, FLOORS, SPREADS, strict=True)

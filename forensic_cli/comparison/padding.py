@@ -10,7 +10,7 @@ from forensic_cli.imaging.operations import grow
 
 SAME_COLOUR, OTHER_COLOUR = 14, 20  # levels
 REPLACED = 0.6  # of a margin; less, and the page was merely blank there
-ASKEW = 0.5  # degrees
+ASKEW = 1.0  # degrees; a slighter turn leaves only slivers
 
 
 def unpadded(laid: Laid, turn: float) -> np.ndarray:
@@ -19,7 +19,11 @@ def unpadded(laid: Laid, turn: float) -> np.ndarray:
     ys, xs = np.ogrid[: shared.shape[0], : shared.shape[1]]
     cos, sin = np.float32(math.cos(math.radians(turn))), np.float32(math.sin(math.radians(turn)))
     axes = [(xs * cos + ys * sin).astype(np.float32), (ys * cos - xs * sin).astype(np.float32)]
-    is_askew = ASKEW < turn % 90 < 90 - ASKEW
+    tilt = min(turn % 90, -turn % 90)
+    is_askew = tilt > ASKEW
+    if tilt and not is_askew:
+        rim = 2 + round(max(shared.shape) * math.radians(tilt) / 2)
+        shared[:rim] = shared[-rim:] = shared[:, :rim] = shared[:, -rim:] = False
     for colour in np.unique(suspect[[0, 0, -1, -1], [0, -1, 0, -1]], axis=0).astype(float):
         blank = cv2.inRange(suspect, colour - SAME_COLOUR, colour + SAME_COLOUR) > 0
         content = grow(~blank, -2)  # without JPEG's ringing

@@ -10,7 +10,8 @@ from forensic_cli.reuse.sketch import PREVIEW_AREA, Sketch
 
 LEAST_OVERLAP = 0.3  # of either; less may be a shared logo
 LEAST_SHARE, LEAST_PIXELS = 0.5, 1000
-LEAST_FIDELITY, MOST_DRIFT = 0.95, 0.12
+LEAST_FIDELITY = 0.95
+MOST_DRIFT = (0.94, 0.98), (0.12, 0.17)  # by the share that agrees; small print seems to drift when it is shrunk
 MOST_REWRITTEN = 1  # one changed field is an edit; two receipts of one shop differ in more
 
 
@@ -33,6 +34,7 @@ def confirm(known: Sketch, query: Sketch) -> tuple[np.ndarray, float] | None:
 def _is_one_photo(agreed: Agreement, is_page: bool) -> bool:
     if agreed.share < LEAST_SHARE or agreed.pixels < LEAST_PIXELS or agreed.fidelity < LEAST_FIDELITY:
         return False
+    most_drift = float(np.interp(agreed.share, *MOST_DRIFT))
     if is_page:  # a printer repeats itself so well that only the finest drift tells two sheets apart
-        return agreed.drift() * agreed.shrunk < MOST_DRIFT and agreed.rewritten() <= MOST_REWRITTEN
-    return agreed.drift() < MOST_DRIFT
+        return agreed.drift() * agreed.shrunk < most_drift and agreed.rewritten() <= MOST_REWRITTEN
+    return agreed.drift() < most_drift
