@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from containers import zipped
 from helpers import save
 
 # Ray's dashboard process probes cloud metadata addresses even with usage reporting off, so it is not started.
@@ -37,6 +38,8 @@ def cluster(monkeypatch):
 def test_a_scan_on_ray_outlives_a_worker_and_shares_its_results_file(forensic, cluster, model, tmp_path, photo):
     address, head = cluster
     names = [os.path.relpath(save(tmp_path / f"in/{n:02}.png", photo[n : n + 100])) for n in range(48)]
+    Path("in/45.zip").write_bytes(zipped({"a.png": Path(names[45]).read_bytes()}))
+    names.insert(46, os.path.join("in", "45.zip!/a.png"))
     options = ["--json", "--model", model, "--output", "scan.jsonl", "--resume"]
     local = forensic("detect", *names[:2], *options).records
 

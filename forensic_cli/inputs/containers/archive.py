@@ -44,7 +44,8 @@ def open_zip(file: IO[bytes]) -> Opened:
 def _entries(archive: zipfile.ZipFile, is_document: bool) -> Iterator[Entry]:
     for member in archive.infolist():
         name = member.filename if member.flag_bits & _UTF8 else _spelt(member.filename)
-        if not name.endswith(("/", "\\")) and not name.startswith(_PREVIEWS):
+        is_markup = is_document and name.endswith((".xml", ".rels"))
+        if not (is_markup or name.endswith(("/", "\\")) or name.startswith(_PREVIEWS)):
             is_part = is_document and not re.search("/(media|embeddings)/", name)
             yield Entry(name, partial(_open, archive, member), member.file_size, is_part)
 

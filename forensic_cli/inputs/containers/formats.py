@@ -5,7 +5,7 @@ from pathlib import PurePath
 
 from forensic_cli.imaging.formats import sniff
 
-HEAD = 1024  # bytes; a PDF may begin anywhere within them
+HEAD = 1024  # bytes
 PDF, ZIP, MAIL, OLE = "PDF", "ZIP", "e-mail", "OLE"
 NO_PICTURES = "it holds no picture to analyse"
 
@@ -18,7 +18,7 @@ _SIGNATURES = {
     OLE: rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1",
     MAIL: rb"(?i)(\xef\xbb\xbf)?\s*(From [^\r\n]*\d\d:\d\d[^\r\n]*\r?\n)?(%b): ?[^\r\n]*\r?\n([ \t]|[\w-]+:)"
     % _MAIL_HEADERS,
-    PDF: rb"(?s).*%PDF-\d",
+    PDF: rb"(\xef\xbb\xbf)?\s*%PDF-\d",
 }
 _SUFFIXES = {".pdf": PDF, ".eml": MAIL, ".msg": OLE} | dict.fromkeys((".zip", ".docx", ".xlsx", ".pptx"), ZIP)
 _UNREAD = {

@@ -75,6 +75,9 @@ def _as_file(image: pdfium.PdfImage) -> IO[bytes]:
         return io.BytesIO(bytes(image.get_data(decode_simple=True)))
     check_size(*image.get_px_size())
     file = io.BytesIO()
-    image.get_bitmap().to_pil().save(file, "PNG", compress_level=1)
+    try:
+        image.get_bitmap().to_pil().save(file, "PNG", compress_level=1)
+    except pdfium.PdfiumError as error:
+        raise Unreadable("damaged PDF: this picture cannot be decoded") from error
     file.seek(0)
     return file
