@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from forensic_cli.imaging.characters import character_boxes
 from forensic_cli.imaging.operations import blur, grow, resize, shape_of, to_uint8
 from forensic_cli.kinds import COPY_MOVE, INPAINT
 from forensic_cli.synthesis import blending
@@ -19,18 +20,7 @@ ADDED_SHARE = 0.2
 
 
 def find_characters(pixels: np.ndarray) -> list[Box]:
-    """Marks of a letter's size and proportions, darker than their ground or, on a dark page, lighter."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    grey = 255 - grey if np.median(grey[::4, ::4]) < 90 else grey
-    ink = cv2.adaptiveThreshold(grey, 1, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY_INV, 31, 22)
-    ink = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((3, 1)))  # thermal print breaks up
-    boxes = cv2.connectedComponentsWithStats(ink)[2][1:, :4]
-    widths, heights = boxes[:, 2], boxes[:, 3]
-    lettered = (heights > 6) & (widths > 0.25 * heights) & (widths < 1.3 * heights)
-    if not lettered.any():
-        return []
-    usual = np.median(heights[lettered])
-    return [Box(*box) for box in boxes[lettered & (heights > 0.75 * usual) & (heights < 2.5 * usual)].tolist()]
+    return [Box(*box) for box in character_boxes(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)).tolist()]
 
 
 def change_figures(rng: np.random.Generator, pixels: np.ndarray, kind: str) -> Edit:
