@@ -8,11 +8,20 @@ from forensic_cli.errors import ForensicError, ImageError, UnrelatedError
 if TYPE_CHECKING:
     from forensic_cli.api import Analyzer
     from forensic_cli.comparison.compare import compare
+    from forensic_cli.evaluation.run import benchmark
+    from forensic_cli.pipeline.fitting.run import fit
+    from forensic_cli.reuse.index import Index
 
 __version__ = "0.3.0.dev0"
-__all__ = ["Analyzer", "ForensicError", "ImageError", "UnrelatedError", "compare"]
+__all__ = ["Analyzer", "ForensicError", "ImageError", "Index", "UnrelatedError", "benchmark", "compare", "fit"]
 # These need torch or OpenCV, which `forensic --help` should not wait for.
-_LAZY = {"Analyzer": "api", "compare": "comparison.compare"}
+_LAZY = {
+    "Analyzer": "api",
+    "compare": "comparison.compare",
+    "Index": "reuse.index",
+    "benchmark": "evaluation.run",
+    "fit": "pipeline.fitting.run",
+}
 
 
 def __getattr__(name: str) -> Any:

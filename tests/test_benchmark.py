@@ -10,6 +10,7 @@ from helpers import box, read, save
 
 from forensic_cli.datasets.examples import Dataset, Example
 from forensic_cli.datasets.layouts import open_dataset
+from forensic_cli.evaluation import scorer
 from forensic_cli.evaluation.answers import uncalibrated_answer
 from forensic_cli.evaluation.benchmark import evaluate
 from forensic_cli.evaluation.scorer import Scorer
@@ -52,7 +53,7 @@ def test_models_go_side_by_side_in_every_output(forensic, dataset, make_model):
     outcome = forensic("benchmark", dataset, "--model", white, "--model", black, "--out-dir", "out")
     assert "small #2" in outcome.out
     assert (
-        "| Detection rate | 1.000 [1.000, 1.000] | 0.000 [0.000, 0.000] | 1.000 |"
+        "| Detection rate | 1.000 [0.701, 1.000] | 0.000 [0.000, 0.299] | -1.000 [-1.000, -1.000] | 1.000 |"
         in Path("out/benchmark.md").read_text()
     )
     assert len(table("out/images.csv")) == 24
@@ -145,5 +146,39 @@ def test_workers_write_the_same_files(forensic, dataset, model, perfect):
     forensic("benchmark", dataset, *options, "--out-dir", "alone")
     forensic("benchmark", dataset, *options, "--out-dir", "shared", "--workers", 2)
     alone, shared = ({path.name: path.read_bytes() for path in Path(out).iterdir()} for out in ("alone", "shared"))
-    assert len(alone) == 6
+    assert len(alone) == 7
     assert alone == shared
+
+
+def test_a_stopped_benchmark_goes_on_and_writes_the_same_files(forensic, dataset, model, monkeypatch):
+    scored, score = [], scorer._score
+
+    def stopping(systems, case):
+        scored.append(case.name)
+        if len(scored) == 9:
+            raise KeyboardInterrupt
+        return score(systems, case)
+
+    arguments = "benchmark", dataset, "--model", model, "--network-only", "--out-dir"
+    assert forensic(*arguments, "whole").code == 0
+    monkeypatch.setattr(scorer, "_score", stopping)
+    assert forensic(*arguments, "stopped").code != 0
+    with open("stopped/unfinished.jsonl", "a") as file:
+        file.write('{"scored": "torn')
+    assert "going on after 8 images" in forensic(*arguments, "stopped").err
+    assert scored[9:13] == [f"images/{number:06}.png" for number in range(8, 12)]
+    whole, stopped = ({path.name: path.read_bytes() for path in Path(name).iterdir()} for name in ("whole", "stopped"))
+    assert stopped == whole
+    assert rb"Metric {[}95\% interval] & small (network) & Trivial \\" in whole["benchmark.tex"]
+
+
+def test_generated_pictures_are_read_from_folders_that_name_their_origin(tmp_path, photo):
+    for name in ("sd/0_real/a.png", "sd/1_fake/a.png", "filled/b.png", "filled/b.mask.png", "other/c.png"):
+        save(tmp_path / name, photo)
+    found = open_dataset(tmp_path)
+    assert [(e.kind, e.mask and e.mask.name) for e in found.examples] == [
+        ("filled", "b.mask.png"),
+        ("authentic", None),
+        ("generated", None),
+    ]
+    assert found.notes["image_unlabelled"] == 1

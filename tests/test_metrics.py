@@ -6,9 +6,10 @@ from sklearn import metrics as reference
 
 from forensic_cli.evaluation.answers import uncalibrated_answer
 from forensic_cli.evaluation.format_leak import format_warning
-from forensic_cli.evaluation.metrics import roc_curve
+from forensic_cli.evaluation.metrics import roc_curve, wilson_interval
 from forensic_cli.evaluation.scoring import Row, score_image
 from forensic_cli.evaluation.summary import summarise
+from forensic_cli.results import Verdict
 
 
 def reference_pixel_metrics(truth, heatmap):
@@ -96,3 +97,24 @@ def test_undefined_figures_are_none():
 )
 def test_the_format_warning(forged, authentic, warns):
     assert bool(format_warning(forged + authentic, [True] * len(forged) + [False] * len(authentic))) == warns
+
+
+def test_a_rate_of_none_in_twelve_has_a_wide_interval():
+    rows = [Row(str(number), "authentic", 0.0, Verdict.NO_EVIDENCE, "") for number in range(12)]
+    assert summarise(rows, 0)["intervals"]["false_alarm_rate"] == pytest.approx([0, 0.2425], abs=1e-4)
+    assert wilson_interval(np.arange(100) < 30) == pytest.approx([0.2189, 0.3958], abs=1e-4)
+
+
+def test_a_steady_lead_shows_in_the_paired_interval_and_for_each_content():
+    def rows(lead):
+        values = np.random.default_rng(0).uniform(0, 0.9, 40) + lead
+        contents = ["photo"] * 30 + ["document"] * 10
+        return [
+            Row("", "splice", 1.0, Verdict.FORGED, "", f1, content=c) for f1, c in zip(values, contents, strict=True)
+        ]
+
+    first, second = summarise(rows(0), 0), summarise(rows(0.02), 0, rows(0))
+    assert second["intervals"]["pixel_f1"][0] < first["pixel_f1"]
+    assert second["differences"]["intervals"]["pixel_f1"] == pytest.approx([0.02, 0.02])
+    documents = second["by_content"]["document"]
+    assert (documents["forged"], documents["differences"]["pixel_f1"]) == (10, pytest.approx(0.02))

@@ -18,7 +18,9 @@ def _levels(text: str, metavar: str = "LEVELS") -> Any:
 
 def attack(
     target: Annotated[Path, Argument(metavar="DATASET|IMAGE", help="Any dataset that benchmark reads, or one image.")],
-    out_dir: Annotated[Path, Option(file_okay=False, help="For sweep.csv, .json and .png. Finished levels are kept.")],
+    out_dir: Annotated[
+        Path, Option(file_okay=False, help="For the tables and plots. A stopped run goes on from there.")
+    ],
     jpeg: Annotated[list[str] | None, _levels("JPEG qualities, such as 50,90.")] = None,
     noise: Annotated[list[str] | None, _levels("Gaussian noise variances on a 0..1 scale, such as 0.002.")] = None,
     resize: Annotated[list[str] | None, _levels("Ratios, such as 0.5.")] = None,
@@ -51,7 +53,7 @@ def attack(
     from forensic_cli.evaluation.scorer import open_scorer
     from forensic_cli.evaluation.sweep import DatasetSweep, ImageSweep
     from forensic_cli.evaluation.sweep_files import open_sweep_folder
-    from forensic_cli.evaluation.tables import Table, figure
+    from forensic_cli.evaluation.tables import sweep_tables
     from forensic_cli.pipeline.bundle import network_file
 
     models = model or [DEFAULT_MODEL]
@@ -73,9 +75,7 @@ def attack(
     if as_json:
         print_result(json.dumps(folder.header | {"levels": folder.levels}))
     else:
-        shown = {"attack": "Attack", "level": "Level"} | ({"model": "Model"} if folder.several else {}) | sweep.shown
-        rows = [[figure(level[key]) for key in shown] for level in folder.levels]
-        print_table(Table(sweep.name, list(shown.values()), rows))
+        print_table(sweep_tables(sweep.name, folder.levels, sweep.shown, intervals=False)[0])
     notes = folder.levels[0].get("notes", {})
     for line in describe_notes(notes):
         say(f"{sweep.name}: {line}")

@@ -3,15 +3,20 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
+from forensic_cli.datasets.collection import HONEST, MASK, ORIGINAL
 from forensic_cli.datasets.examples import Dataset, Example
 from forensic_cli.datasets.manifest import listed_path
 from forensic_cli.datasets.masks import marked_in
 from forensic_cli.errors import DatasetError, ImageError, reason
 from forensic_cli.imaging.folders import list_folder
 from forensic_cli.imaging.loader import load_map
-from forensic_cli.kinds import AUTHENTIC, UNKNOWN
+from forensic_cli.kinds import AUTHENTIC, GENERATED, ORIGINS, UNKNOWN
+
+_ORIGINS = dict.fromkeys((HONEST, "real", "0_real", "nature"), AUTHENTIC) | {name: name for name in ORIGINS}
+_ORIGINS |= dict.fromkeys(("fake", "1_fake", "ai"), GENERATED)
 
 
 def read_folder_pair(root: Path) -> Dataset | None:
@@ -40,6 +45,19 @@ def read_tampered_pair(root: Path) -> Dataset | None:
     return Dataset(
         root, "Tp and Gt", examples + [Example(image, UNKNOWN, mask) for image, mask in pairs.items()], notes
     )
+
+
+def read_by_origin(root: Path, images: Sequence[Path]) -> Dataset | None:
+    """Generated and honest pictures in folders that say which they are, at any depth."""
+    beside = {path.with_suffix(""): path for path in images if Path(path.stem).suffix in (ORIGINAL, MASK)}
+    examples = []
+    for image in (image for image in images if image.with_suffix("") not in beside):
+        kinds = [kind for part in image.relative_to(root).parts[:-1] if (kind := _ORIGINS.get(part.lower()))]
+        if kinds:
+            examples.append(Example(image, kinds[0], beside.get(image.with_suffix(MASK))))
+    if len({example.forged for example in examples}) < 2:
+        return None
+    return Dataset(root, "by origin", examples, Counter(image_unlabelled=len(images) - len(beside) - len(examples)))
 
 
 def read_json_list(file: Path) -> Dataset:

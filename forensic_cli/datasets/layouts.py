@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from forensic_cli.datasets.examples import Dataset
-from forensic_cli.datasets.generic import read_folder_pair, read_json_list, read_tampered_pair
+from forensic_cli.datasets.generic import read_by_origin, read_folder_pair, read_json_list, read_tampered_pair
 from forensic_cli.datasets.manifest import MANIFEST, read_manifest
 from forensic_cli.datasets.published import read_casia, read_columbia, read_coverage, read_imd2020
 from forensic_cli.errors import DatasetError
@@ -11,7 +11,7 @@ from forensic_cli.imaging.folders import list_folder
 
 LIST_READERS = {".csv": read_manifest, ".tsv": read_manifest, ".txt": read_manifest, ".json": read_json_list}
 EXPECTED = (
-    "expected a manifest.csv; an IMDLBenCo .json list; images/ and masks/; Tp/ and Gt/; "
+    "expected a manifest.csv; an IMDLBenCo .json list; images/ and masks/; Tp/ and Gt/; real/ and fake/; "
     "CASIA (Au/ with Sp/ or Tp/, and *_gt.png); "
     "Columbia (4cam_auth/, 4cam_splc/); COVERAGE (image/, mask/); or IMD2020 (*_orig.jpg, *_mask.png)"
 )
@@ -46,6 +46,6 @@ def _read_folder(root: Path) -> Dataset:
     found = [dataset for read in readers if (dataset := read(root, listing.images))]
     if len(found) > 1:
         raise DatasetError(f"{root} holds {' and '.join(d.layout for d in found)}: name one folder for each")
-    if dataset := found[0] if found else read_tampered_pair(root):
+    if dataset := found[0] if found else read_tampered_pair(root) or read_by_origin(root, listing.images):
         return dataset
     raise DatasetError(f"{root} has no layout that is known: {EXPECTED}")

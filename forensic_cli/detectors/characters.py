@@ -112,7 +112,7 @@ def _typed(marks: list[np.ndarray], boxes: np.ndarray, height: int) -> Callable[
         if (np.abs(boxes[[pair.first, pair.second], 1] / height - 0.5) > 0.5 - MARGIN).all():
             return True
         in_one_line = abs(boxes[pair.first, 1] - boxes[pair.second, 1]) <= 1
-        return is_flat(marks[pair.first]) and (in_one_line or np.mean(list(map(is_flat, marks[::5]))) < 0.3)
+        return is_flat(marks[pair.first]) and bool(in_one_line or np.mean(list(map(is_flat, marks[::5]))) < 0.3)
 
     return is_typed
 

@@ -12,7 +12,7 @@ from forensic_cli.kinds import GENERATED
 from forensic_cli.results import DECLARED_AI, AiUse, Evidence, Finding, Region, Result, Verdict
 
 TITLE = "Declared AI"
-NO_FILE = "An array of pixels has no metadata to read."
+NO_FILE = "Pixels without their file have no metadata to read."
 NOTHING = "The file does not declare generative AI. That clears nothing, since metadata is easily lost or removed."
 SENTENCES = {
     AiUse.GENERATED: "The file declares that generative AI made the picture.",

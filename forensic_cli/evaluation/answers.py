@@ -17,6 +17,7 @@ class Answer:
     score: float
     verdict: Verdict
     notes: tuple[str, ...] = ()
+    content: str | None = None  # what the system took the picture for
 
 
 class System(Protocol):

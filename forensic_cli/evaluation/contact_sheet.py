@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from forensic_cli.evaluation.scoring import Row
 from forensic_cli.imaging.operations import encode_png, resize, resize_mask, shape_of, shrink_to
-from forensic_cli.outputs.overlay import draw_overlay
+from forensic_cli.imaging.overlay import draw_overlay
 
 CASES = 6
 CELL, CAPTION, HEADING, GAP = 220, 34, 30, 8
@@ -18,29 +18,45 @@ BEST, WORST, ALARMING = "Best localized", "Worst localized", "Most suspect authe
 
 class ContactSheet:
     def __init__(self) -> None:
-        self._cases: dict[str, list[tuple[float, Row, np.ndarray]]] = defaultdict(list)
+        self._cases: dict[str, list[tuple[float, Row]]] = defaultdict(list)
+        self._thumbnails: dict[str, np.ndarray] = {}  # by image
 
-    def consider(self, row: Row, pixels: np.ndarray, truth: np.ndarray | None, heatmap: np.ndarray) -> None:
+    def consider(self, row: Row, pictures: tuple[np.ndarray, np.ndarray | None, np.ndarray] | None) -> None:
+        """`pictures`: the image, its truth and its heatmap. A row that came without them may come again."""
         ranks = {} if row.forged else {ALARMING: row.score}
         if row.pixel_f1 is not None:
             ranks = {BEST: row.pixel_f1, WORST: -row.pixel_f1}
         for group, rank in ranks.items():
             cases = self._cases[group]
-            if len(cases) < CASES or rank > cases[-1][0]:
-                cases.append((rank, row, _thumbnail(pixels, truth, heatmap)))
-                cases.sort(key=lambda case: -case[0])
-                del cases[CASES:]
+            if all(row.image != known.image for _, known in cases):
+                cases[:] = sorted([*cases, (rank, row)], key=lambda case: -case[0])[:CASES]
+        shown = self._shown()
+        self._thumbnails = {image: small for image, small in self._thumbnails.items() if image in shown}
+        if pictures and row.image in shown:
+            self._thumbnails[row.image] = _thumbnail(*pictures)
+
+    def lacking(self) -> set[str]:
+        return self._shown() - self._thumbnails.keys()
+
+    def _shown(self) -> set[str]:
+        return {row.image for cases in self._cases.values() for _, row in cases}
 
     def render(self) -> bytes:
-        groups = [group for group in (BEST, WORST, ALARMING) if self._cases.get(group)]
-        heights = [HEADING + max(len(case[2]) for case in self._cases[group]) + CAPTION + GAP for group in groups]
+        shown = {
+            group: [
+                (row, self._thumbnails[row.image]) for _, row in self._cases[group] if row.image in self._thumbnails
+            ]
+            for group in (BEST, WORST, ALARMING)
+        }
+        groups = [group for group, cases in shown.items() if cases]
+        heights = [HEADING + max(len(case[1]) for case in shown[group]) + CAPTION + GAP for group in groups]
         page = Image.new("RGB", (CASES * (CELL + GAP) + GAP, HEADING + sum(heights)), "white")
         pen, large, small = ImageDraw.Draw(page), ImageFont.load_default(16), ImageFont.load_default(12)
         pen.text((GAP, GAP), "Above: the image, with the true edit in green. Below: the heatmap.", "black", small)
         top = HEADING
         for group, height in zip(groups, heights, strict=True):
             pen.text((GAP, top + 6), group, "black", large)
-            for column, (_, row, thumbnail) in enumerate(self._cases[group]):
+            for column, (row, thumbnail) in enumerate(shown[group]):
                 left = GAP + column * (CELL + GAP)
                 page.paste(Image.fromarray(thumbnail), (left, top + HEADING))
                 pen.text((left, top + HEADING + len(thumbnail) + 2), _caption(row), "black", small)

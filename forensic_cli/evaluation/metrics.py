@@ -43,6 +43,15 @@ def roc_curve(scores: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.nda
     return negatives / negatives[-1], positives / positives[-1]
 
 
+def wilson_interval(outcomes: np.ndarray) -> list[float] | None:
+    """95%, for the share of a boolean array that is true (Wilson 1927)."""
+    if not (count := len(outcomes)):
+        return None
+    hits, z = int(np.count_nonzero(outcomes)), 1.959964
+    middle, reach = hits + z**2 / 2, z * (hits * (count - hits) / count + z**2 / 4) ** 0.5
+    return [max(0.0, (middle - reach) / (count + z**2)), min(1.0, (middle + reach) / (count + z**2))]
+
+
 def mean_or_none(values: Sequence[float] | np.ndarray) -> float | None:
     return float(np.mean(values)) if len(values) else None
 

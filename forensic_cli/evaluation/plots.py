@@ -8,22 +8,19 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from forensic_cli.evaluation.attacks import NO_ATTACK, STEPS
-from forensic_cli.evaluation.metrics import auc, roc_curve
-from forensic_cli.evaluation.scoring import Row
 from forensic_cli.outputs.figures import figure_png, literal
 
 MODEL_STYLES = (("-", "o"), ("--", "s"), (":", "^"), ("-.", "D"))  # line and marker; the colour is the metric's
 
 
-def roc_plot(curves: Mapping[str, Sequence[Row]]) -> bytes:
-    """A curve for each entry that has both classes."""
+def roc_plot(curves: Mapping[str, dict[str, Any]]) -> bytes:
+    """A curve for each summary that has both classes."""
     figure = Figure((6, 6), layout="constrained")
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], ":", color="grey", label="chance")
-    for label, rows in curves.items():
-        scores, forged = np.array([row.score for row in rows]), np.array([row.forged for row in rows])
-        if (area := auc(scores, forged)) is not None:
-            axes.plot(*roc_curve(scores, forged), label=f"{literal(label)} (AUC {area:.3f})")
+    for label, summary in curves.items():
+        if summary.get("roc"):
+            axes.plot(*np.transpose(summary["roc"]), label=f"{literal(label)} (AUC {summary['image_auc']:.3f})")
     axes.set(xlabel="False-alarm rate", ylabel="Detection rate", xlim=(-0.01, 1), ylim=(0, 1.01), aspect="equal")
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right", fontsize="small")

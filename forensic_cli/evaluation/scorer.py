@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -14,11 +16,12 @@ from forensic_cli.errors import DatasetError, ImageError
 from forensic_cli.evaluation.answers import System
 from forensic_cli.evaluation.attacks import Attack
 from forensic_cli.evaluation.contact_sheet import CELL
+from forensic_cli.evaluation.journal import Journal
 from forensic_cli.evaluation.scoring import Row, score_image
 from forensic_cli.imaging.loader import describe_encoding
 from forensic_cli.imaging.metadata import Metadata
 from forensic_cli.imaging.operations import resize, resize_mask, shape_of, shrink_to
-from forensic_cli.parallel import AskParent, ParallelMap, runs_in_process
+from forensic_cli.parallel import AskParent, Done, ParallelMap, runs_in_process
 from forensic_cli.progress import Track
 
 log = logging.getLogger(__name__)
@@ -34,15 +37,20 @@ class Case:
     seed: int
 
 
-@dataclass(frozen=True)
-class Scored:
-    """One image. Its pictures are of a contact sheet's size, so that they cost little to send and to queue."""
+class Small(NamedTuple):
+    """Of a contact sheet's size, so that they cost little to send and to queue."""
 
-    rows: list[Row]  # by system
-    heatmaps: list[np.ndarray]  # by system
     pixels: np.ndarray
     truth: np.ndarray | None
+    heatmaps: list[np.ndarray]  # by system
+
+
+@dataclass(frozen=True)
+class Scored:
+    case: Case
+    rows: list[Row]  # by system
     encoding: str
+    small: Small | None = None  # None if the rows are from a stopped run
 
 
 class Scorer:
@@ -55,6 +63,7 @@ class Scorer:
         )
         start = partial(_start, (lambda: self.systems) if runs_in_process(count, workers) else open_systems)
         self._map = ParallelMap(start, lambda _, why: why, count, workers)
+        self._journal: Journal | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -62,16 +71,39 @@ class Scorer:
     def __exit__(self, *_: object) -> None:
         self._map.stop()
 
+    @contextmanager
+    def resuming(self, folder: Path) -> Iterator[None]:
+        """Rows are kept in `folder` until the `with` ends well."""
+        self._journal, finished = Journal(folder, [system.identity for system in self.systems]), False
+        try:
+            yield
+            finished = True
+        finally:
+            self._journal.close(finished)
+
+    def again(self, cases: Sequence[Case]) -> list[Scored]:
+        """With their pictures."""
+        return [scored for scored in self._map(cases) if isinstance(scored, Scored)]
+
     def __call__(self, dataset: Dataset, attack: Attack, seed: int, description: str, track: Track) -> Iterator[Scored]:
         """The images that can be read, in their order."""
         cases = [Case(example, dataset.name_of(example), attack, seed) for example in dataset.examples]
-        any_read = False
-        for case, scored in zip(cases, track(self._map(cases), description, len(cases)), strict=True):
+        journal, any_read = self._journal, False
+        keys = [journal.key(case.example, case.name, attack.slug, seed) if journal else "" for case in cases]
+        kept = [journal.get(key) if journal else None for key in keys]
+        work: list[Case | Done[Scored | str]] = [
+            Done(Scored(case, *own)) if own else case for case, own in zip(cases, kept, strict=True)
+        ]
+        if any(kept):
+            log.info("%s: going on after %d images", description, sum(map(bool, kept)))
+        for case, key, scored in zip(cases, keys, track(self._map(work), description, len(cases)), strict=True):
             if isinstance(scored, str):
                 log.warning("cannot read %s: %s", case.example.image, scored)
-            else:
-                any_read = True
-                yield scored
+                continue
+            if journal and scored.small:
+                journal.add(key, scored.rows, scored.encoding)
+            any_read = True
+            yield scored
         if not any_read:
             raise DatasetError(f"no image of {dataset.path} can be read")
 
@@ -122,4 +154,5 @@ def _score(systems: Sequence[System], case: Case) -> Scored | str:
         answer = system.answer(picture, example.image, example.marks_source)
         rows.append(score_image(case.name, example.kind, truth, answer, notes))
         heatmaps.append(resize(answer.heatmap, shape_of(small)))
-    return Scored(rows, heatmaps, small, None if truth is None else resize_mask(truth, shape_of(small)), encoding)
+    truth = None if truth is None else resize_mask(truth, shape_of(small))
+    return Scored(case, rows, encoding, Small(small, truth, heatmaps))

@@ -26,6 +26,7 @@ class Row:
     recall: float | None = None
     mask_f1: float | None = None  # of the mask that follows the verdict, not of the heatmap at 0.5
     edited_share: float | None = None
+    content: str | None = None
 
     @property
     def forged(self) -> bool:
@@ -35,7 +36,7 @@ class Row:
 def score_image(image: str, kind: str, truth: np.ndarray | None, answer: Answer, notes: list[str]) -> Row:
     common = image, kind, answer.score, answer.verdict, " ".join([*notes, *answer.notes])
     if truth is None or not truth.any():
-        return Row(*common)
+        return Row(*common, content=answer.content)
     marked = overlap(answer.heatmap >= MARKED, truth)
     return Row(
         *common,
@@ -46,4 +47,5 @@ def score_image(image: str, kind: str, truth: np.ndarray | None, answer: Answer,
         recall=marked.recall,
         mask_f1=overlap(answer.mask, truth).f1,
         edited_share=float(truth.mean()),
+        content=answer.content,
     )

@@ -50,8 +50,11 @@ class DatasetSweep:
     def measure(self, attack: Attack) -> list[dict[str, Any]]:
         """By system."""
         by_image = [scored.rows for scored in self.scorer(self.dataset, attack, self.seed, attack.slug, self.track)]
-        by_system = map(list, zip(*by_image, strict=True))
-        return [summarise(rows, self.seed) | {"notes": count_notes(self.dataset, rows)} for rows in by_system]
+        by_system = list(zip(*by_image, strict=True))
+        return [
+            summarise(rows, self.seed, by_system[0] if number else None) | {"notes": count_notes(self.dataset, rows)}
+            for number, rows in enumerate(by_system)
+        ]
 
     def export_claims(self, attack: Attack, folder: Path) -> list[tuple[Path, FileKind]]:
         writer, suffix = DatasetWriter(folder), _suffix(attack)

@@ -1,4 +1,4 @@
-"""A sweep's folder. It is brought up to date after every level, so an interruption loses only the level in hand."""
+"""A sweep's folder. It is brought up to date after every level."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -8,9 +8,11 @@ from typing import Any
 
 from forensic_cli import __version__
 from forensic_cli.errors import UsageError
+from forensic_cli.evaluation import journal
 from forensic_cli.evaluation.attacks import Attack
-from forensic_cli.evaluation.plots import sweep_plot
+from forensic_cli.evaluation.plots import roc_plot, sweep_plot
 from forensic_cli.evaluation.sweep import DatasetSweep, ImageSweep
+from forensic_cli.evaluation.tables import sweep_tables, to_latex, to_markdown
 from forensic_cli.files import (
     SealedKind,
     check_claims,
@@ -24,7 +26,9 @@ from forensic_cli.files import (
 from forensic_cli.results import SCHEMA
 
 JSON, CSV, PLOT, ATTACKED = "sweep.json", "sweep.csv", "sweep.png", "attacked"
+ROC, MARKDOWN, LATEX = "sweep-roc.png", "sweep.md", "sweep.tex"
 PLOT_KIND = SealedKind("sweep plot")
+TABLES = {MARKDOWN: (SealedKind("sweep table"), to_markdown), LATEX: (SealedKind("sweep table", b"%% %b\n"), to_latex)}
 
 Sweep = DatasetSweep | ImageSweep
 
@@ -44,8 +48,11 @@ def open_sweep_folder(
         (folder / JSON, json_kind("a sweep", "schema", "version", "model", "data", "seed", "levels")),
         (folder / CSV, table_kind("a sweep's table", *headers)),
         (folder / PLOT, PLOT_KIND),
+        (folder / ROC, PLOT_KIND),
+        (folder / journal.JOURNAL, journal.KIND),
+        *((folder / name, kind) for name, (kind, _) in TABLES.items()),
     ]
-    with claim(outputs, inputs, overwrite):
+    with claim(outputs, inputs, overwrite), sweep.scorer.resuming(folder):
         yield SweepFolder(folder, sweep, overwrite)
 
 
@@ -85,6 +92,16 @@ class SweepFolder:
         write_csv(self.folder / CSV, _columns(type(self.sweep), self.several), self.levels)
         title = f"{', '.join(self.sweep.scorer.labels)} on {self.sweep.name}"
         write_atomically(self.folder / PLOT, PLOT_KIND.seal(sweep_plot(title, self.levels, self.sweep.plotted)))
+        tables = sweep_tables(self.sweep.name, self.levels, self.sweep.shown, intervals=True)
+        for name, (kind, written) in TABLES.items():
+            write_atomically(
+                self.folder / name, kind.seal("\n".join(map(written, tables)).encode(errors="backslashreplace"))
+            )
+        if any(level.get("roc") for level in self.levels):
+            curves = {
+                " ".join([each["model"]] * self.several + [each["attack"], each["level"]]): each for each in self.levels
+            }
+            write_atomically(self.folder / ROC, PLOT_KIND.seal(roc_plot(curves)))
 
     def _earlier_levels(self) -> list[dict[str, Any]]:
         file, remedy = self.folder / JSON, "add --overwrite to replace it, or choose another --out-dir"

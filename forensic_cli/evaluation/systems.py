@@ -36,7 +36,9 @@ class Pipeline:
     def answer(self, picture: Picture, image: Path, mark_source: bool = False) -> Answer:
         result = self.analyzer.detect(picture, mark_source)
         failed = any(evidence.error for evidence in result.evidence.values())
-        return Answer(result.heatmap, result.mask, result.score, result.verdict, ("cue_failed",) * failed)
+        return Answer(
+            result.heatmap, result.mask, result.score, result.verdict, ("cue_failed",) * failed, result.content
+        )
 
 
 class BareNetwork:

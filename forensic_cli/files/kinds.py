@@ -28,13 +28,15 @@ class FileKind:
 
 
 class SealedKind(FileKind):
-    """A PNG, JPEG or Markdown file with a comment that gives its kind and a hash of all the rest.
+    """A PNG, JPEG or text file with a comment that gives its kind and a hash of all the rest.
 
     Editors keep comments, so without the hash a mask that someone has corrected would still pass for ours.
     """
 
-    def __init__(self, noun: str) -> None:
+    def __init__(self, noun: str, comment: bytes = b"<!-- %b -->\n\n") -> None:
+        """`comment`: the form of one in a text file."""
         super().__init__(f"an unchanged {noun} from forensic", self._is_sealed)
+        self._form = comment
         self._label = f"forensic {noun} ".encode()
 
     def seal(self, data: bytes) -> bytes:
@@ -57,7 +59,7 @@ class SealedKind(FileKind):
             return PNG_HEADER, (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
         if data.startswith(JPEG):  # JFIF's segment has to stay the first
             return 4 + int.from_bytes(data[4:6]), b"\xff\xfe" + (len(text) + 2).to_bytes(2) + text
-        return 0, b"<!-- " + text + b" -->\n\n"
+        return 0, self._form % text
 
 
 def table_kind(noun: str, *headers: Sequence[str]) -> FileKind:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from forensic_cli.errors import ImageError, reason
 from forensic_cli.imaging.colour import to_rgb
@@ -19,7 +19,7 @@ from forensic_cli.imaging.decoding import decode, open_image
 from forensic_cli.imaging.formats import sniff
 from forensic_cli.imaging.jpeg import split_exif
 from forensic_cli.imaging.metadata import Metadata
-from forensic_cli.imaging.stored import OVER_PIXEL_LIMIT, Stored
+from forensic_cli.imaging.stored import OVER_PIXEL_LIMIT, Stored, check_size
 from forensic_cli.results import Box
 
 FILE_LIMIT = 1_000_000_000  # bytes
@@ -63,15 +63,19 @@ class Picture:
         return self.part(self.intact) if self.intact else self
 
 
-# A path, a file's bytes, or an H×W×3 uint8 RGB array.
-ImageSource = str | os.PathLike[str] | bytes | np.ndarray | Picture
+# A path, a file's bytes, a Pillow image, or an H×W×3 uint8 RGB array.
+ImageSource = str | os.PathLike[str] | bytes | Image.Image | np.ndarray | Picture
 
 
-def as_picture(image: ImageSource) -> Picture:
+def as_picture(image: ImageSource, least_area: int | None = None) -> Picture:
     if isinstance(image, Picture):
         return image
+    if isinstance(image, Image.Image):  # it may have been changed since it was opened, so its file is not read
+        with _plain_errors():
+            check_size(*image.size)
+            return Picture(to_rgb(ImageOps.exif_transpose(image), 255, None, False))
     if not isinstance(image, np.ndarray):
-        return load_picture(image if isinstance(image, bytes) else Path(image))
+        return load_picture(image if isinstance(image, bytes) else Path(image), least_area=least_area)
     if image.dtype != np.uint8 or image.ndim != 3 or image.shape[2] != 3 or not image.size:
         raise ImageError(f"an array must be H×W×3 uint8 RGB, not {image.shape} {image.dtype}")
     return Picture(np.ascontiguousarray(image))

@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from forensic_cli.errors import ImageError
 from forensic_cli.files import sha256_of
 from forensic_cli.imaging.loader import FILE_LIMIT, Picture, load_picture
 from forensic_cli.results import Box, Record
@@ -66,6 +67,8 @@ class Input:
         return file_hash(self.name) if self.content is None else hashlib.sha256(self.content).hexdigest()
 
     def load(self, least_area: int | None = None) -> Picture:
+        if self.problem:
+            raise ImageError(self.problem)
         source = Path(self.file) if self.content is None else self.content
         return load_picture(source, page=self.page, least_area=least_area)
 

@@ -34,7 +34,7 @@ def revisit(records: Iterable[Record]) -> Iterator[tuple[Record, Input | None]]:
 
 def load_unchanged(item: Input | None, sha256: str) -> Picture | None:
     try:
-        picture = item.load() if item and not item.problem else None
+        picture = item.load() if item else None
     except (ImageError, MemoryError):
         return None
     return picture if picture and picture.sha256 == sha256 else None

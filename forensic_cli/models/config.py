@@ -26,6 +26,7 @@ FixedEncoder = Literal["none", "dwt", "srm"]
 Fusion = Literal["hierarchical", "simple"]
 
 FORGED_RATE, INCONCLUSIVE_RATE = 0.01, 0.10  # of authentic photos
+FITTED_RATES, STUDY_COUNT = (0.0001, 0.25), 2700  # what a fit accepts, and how many pictures it studies
 PHOTOS_TO_ACCUSE = 100  # fewer cannot show a rate of 1%
 
 

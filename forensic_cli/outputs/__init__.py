@@ -1,1 +1,1 @@
-"""Results as people see them: overlays, the report and the table."""
+"""Results as people see them: the report and the table."""

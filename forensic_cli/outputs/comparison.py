@@ -10,10 +10,10 @@ from forensic_cli.comparison.alignment import lay
 from forensic_cli.comparison.compare import Comparison
 from forensic_cli.imaging.loader import Picture
 from forensic_cli.imaging.operations import resize, shape_of, shrink_to
+from forensic_cli.imaging.overlay import VERDICT_COLOURS
 from forensic_cli.inputs.item import Input
 from forensic_cli.outputs import views
 from forensic_cli.outputs.filing import Filing
-from forensic_cli.outputs.overlay import VERDICT_COLOURS
 from forensic_cli.outputs.rendering import render_page
 from forensic_cli.outputs.views import Pictures
 from forensic_cli.results import SCHEMA, Record, Verdict

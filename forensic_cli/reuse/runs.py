@@ -96,8 +96,6 @@ def _mapped(
 
 
 def _sketch(item: Input, least_area: int | None) -> Sketch:
-    if item.problem:
-        raise ImageError(item.problem)
     return sketch_of(item.load(least_area).intact_part())
 
 

@@ -1,5 +1,6 @@
 """What is kept of a picture, so that it can be found, confirmed and shown without its file."""
 
+import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,7 +20,7 @@ PLAIN_SHARE, PLAIN_RANGE = 0.45, 6
 
 @dataclass(frozen=True)
 class Sketch:
-    sha256: str
+    sha256: str  # of its file, or else of its pixels
     size: Size
     features: Features
     preview: bytes  # a JPEG without metadata
@@ -36,7 +37,7 @@ def sketch_of(picture: Picture) -> Sketch:
     is_page = _is_page(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY))
     preview = encode(shrink_to_area(pixels, PAGE_AREA) if is_page else small, "JPEG", quality=PREVIEW_QUALITY)
     features = find_features(small, LANDMARK_AREA, LANDMARKS)
-    return Sketch(picture.sha256 or "", picture.size, features, preview, is_page)
+    return Sketch(picture.sha256 or hashlib.sha256(pixels.data).hexdigest(), picture.size, features, preview, is_page)
 
 
 def _is_page(grey: np.ndarray) -> bool:

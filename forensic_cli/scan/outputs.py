@@ -9,8 +9,8 @@ import numpy as np
 from forensic_cli.errors import UsageError
 from forensic_cli.files import FileKind, SealedKind, real
 from forensic_cli.imaging.operations import encode, encode_png
+from forensic_cli.imaging.overlay import Colour, draw_overlay
 from forensic_cli.inputs.item import STREAM, Input
-from forensic_cli.outputs.overlay import Colour, draw_overlay
 
 VIEWS = {view: SealedKind(view) for view in ("mask", "heatmap", "overlay")}
 JPEG_SUFFIXES = (".jpg", ".jpeg")

@@ -6,11 +6,11 @@ from forensic_cli.api import Analyzer
 from forensic_cli.errors import CheckpointError, DiskFullError, ImageError, OutputError, UsageError
 from forensic_cli.files import claim, write_atomically
 from forensic_cli.imaging.loader import Picture
+from forensic_cli.imaging.overlay import VERDICT_COLOURS
 from forensic_cli.inputs.item import STREAM, Input
 from forensic_cli.inputs.revisit import load_unchanged
 from forensic_cli.outputs.card import card_pictures
 from forensic_cli.outputs.comparison import pair_pictures
-from forensic_cli.outputs.overlay import VERDICT_COLOURS
 from forensic_cli.outputs.views import Pictures
 from forensic_cli.pipeline.examination import RunNetworks
 from forensic_cli.results import Record, Result, Verdict, result_record
