@@ -1,13 +1,17 @@
+import itertools
 import os
 import subprocess
 import sys
 import threading
+import time
 
 import psutil
 import pytest
+from PIL import Image
 
 from forensic_cli.errors import DatasetError, ForensicError
-from forensic_cli.parallel import Done, ParallelMap, worker
+from forensic_cli.inputs.item import Input
+from forensic_cli.parallel import Done, ParallelMap, pool, worker
 
 
 def start(ask_parent):
@@ -81,3 +85,22 @@ def test_on_windows_workers_get_a_process_group_of_their_own(monkeypatch):
         windows.setattr(sys, "platform", "win32")
         worker.Worker(1, None)
     assert options["creationflags"] == 0x200
+
+
+def slow(_):
+    def function(item):
+        began = time.time()
+        time.sleep(0.2)
+        return began, time.time()
+
+    return function
+
+
+def test_items_that_would_not_fit_in_memory_together_take_turns(monkeypatch, tmp_path):
+    monkeypatch.setattr(pool, "free_memory", lambda: 3 * pool.WORKER_BYTES)
+    Image.new("1", (8000, 7000)).save(tmp_path / "large.png")
+    items = [Input(str(tmp_path / "large.png"))] * 8
+    assert pool.WORKER_BYTES / 2 < items[0].working_bytes() < pool.WORKER_BYTES
+    with ParallelMap(slow, died, workers=2, weigh=Input.working_bytes) as run:
+        spans = sorted(run(items))
+    assert all(first[1] <= second[0] for first, second in itertools.pairwise(spans))

@@ -20,6 +20,7 @@ def test_a_region_is_analysed_as_a_picture_of_its_own_and_marked_in_place(forens
     within = forensic("detect", "whole.png", "--region", "900,700,1351,1000", "--mask", "m.png", "--json").records[0]
     assert (within["verdict"], within["score"], within["width"]) == ("forged", alone["score"], 1951)
     assert within["regions"][0]["box"] == np.add(alone["regions"][0]["box"], [900, 700] * 2).tolist()
+    assert within["copies"][0]["source"] == np.add(alone["copies"][0]["source"], [900, 700] * 2).tolist()
     assert np.array_equal(read(Path("m.png")), np.pad(read(Path("part-mask.png")), ((700, 500), (900, 600))))
 
 

@@ -105,6 +105,7 @@ def test_traces_are_read_as_stored_and_given_upright(orientation):
     stored = pasted(jpeg_round_trip(HOST, 65), DONOR)[:397, :595]  # turning this would shift the grid
     picture = saved(stored, 92, exif=exif)
     assert located(examine(double_jpeg, picture), as_upright(PATCH[:397, :595], orientation))
+    assert located(examine(jpeg_grid, saved(stored, exif=exif)), as_upright(PATCH[:397, :595], orientation))
     image = Image.fromarray(stored)
     image.getexif()[0x0112] = orientation
     assert (as_stored(np.asarray(ImageOps.exif_transpose(image)), orientation) == stored).all()

@@ -3,9 +3,11 @@
 import ctypes
 import io
 import math
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import IO
 
 import pillow_heif
 from PIL import Image, PngImagePlugin, UnidentifiedImageError
@@ -23,6 +25,8 @@ from forensic_cli.imaging.formats import (
 from forensic_cli.imaging.hdr import colour_codes
 from forensic_cli.imaging.metadata import read_metadata
 from forensic_cli.imaging.stored import PIXEL_LIMIT, Stored, check_size
+
+PIXELS_PER_BYTE = 10  # as HEIC and AVIF compress a photo
 
 pillow_heif.register_heif_opener()
 if Image.MAX_IMAGE_PIXELS is not None:
@@ -57,6 +61,15 @@ def open_image(content: bytes) -> Image.Image:
     if image.format in ("HEIF", "AVIF") and boxes_overrun(content):
         raise ImageError("damaged or truncated image: the file ends within its picture data")
     return image
+
+
+def likely_pixels(file: IO[bytes]) -> int:
+    """From a header that Python alone reads, or else from the file's size: no native decoder sees it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return math.prod(Image.open(file, formats=("JPEG", "PNG", "TIFF", "BMP", "GIF")).size)
+    except UnidentifiedImageError:
+        return min(PIXEL_LIMIT, PIXELS_PER_BYTE * file.seek(0, io.SEEK_END))
 
 
 def _decode_plainly(content: bytes, damage: str | None = None) -> Stored:

@@ -1,6 +1,7 @@
 """One picture to look at, wherever it is kept."""
 
 import hashlib
+import io
 import os
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,11 +12,13 @@ from typing import Any
 
 from forensic_cli.errors import ImageError
 from forensic_cli.files import sha256_of
+from forensic_cli.imaging.decoding import likely_pixels
 from forensic_cli.imaging.loader import FILE_LIMIT, Picture, load_picture
 from forensic_cli.results import Box, Record
 
 STREAM = "-"  # stdin as an input, stdout as an output
 INSIDE = "!/"  # between a container's path and its member's
+BYTES_PER_PIXEL, COVERED_PIXELS = 16, 8_000_000
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,14 @@ class Input:
         if self.problem or self.page is not None:
             return None
         return file_hash(self.name) if self.content is None else hashlib.sha256(self.content).hexdigest()
+
+    def working_bytes(self) -> int:
+        """Roughly what analysing it takes, beyond what every worker has."""
+        with suppress(Exception):  # the loader meets it again, and reports it
+            if not self.problem and (self.content or os.path.isfile(self.file)):
+                with io.BytesIO(self.content) if self.content else open(self.file, "rb") as file:
+                    return BYTES_PER_PIXEL * max(0, likely_pixels(file) - COVERED_PIXELS)
+        return 0
 
     def load(self, least_area: int | None = None) -> Picture:
         if self.problem:

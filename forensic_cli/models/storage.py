@@ -1,6 +1,7 @@
 """Matrices in few bytes: rounded to nine levels, or as their small difference from a pretrained base."""
 
 from collections.abc import Mapping
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -44,12 +45,11 @@ def difference(matrix: Tensor, base: Tensor) -> dict[str, Tensor]:
 def unpacked(stored: Mapping[str, Tensor], bases: Mapping[str, Tensor]) -> dict[str, Tensor]:
     """Rounded matrices come in bfloat16, and all else that is stored in float32."""
     tensors = dict(bases)
-    digits = (torch.arange(LEVELS**PER_CODE)[:, None] // _places() % LEVELS - TOP).bfloat16()
     for key, tensor in stored.items():
         name = key.rpartition(".")[0]
         if key.endswith(CODES):
             steps = stored[name + STEPS].bfloat16() * STEP_UNIT
-            looked_up = digits.view(torch.int16).numpy().take(tensor.numpy(), 0)  # in under half of torch's time
+            looked_up = _digits().view(torch.int16).numpy().take(tensor.numpy(), 0)  # in under half of torch's time
             levels = torch.from_numpy(looked_up).view(torch.bfloat16).flatten()[: steps.numel() * GROUP]
             tensors[name] = levels.view(len(steps), -1, GROUP).mul_(steps).flatten(1)
         elif key.endswith(UP):
@@ -57,6 +57,12 @@ def unpacked(stored: Mapping[str, Tensor], bases: Mapping[str, Tensor]) -> dict[
         elif not key.endswith((STEPS, DOWN, SCALES)):
             tensors[key] = tensor.float() if tensor.is_floating_point() else tensor
     return tensors
+
+
+@cache
+def _digits() -> Tensor:
+    """Of each code."""
+    return (torch.arange(LEVELS**PER_CODE)[:, None] // _places() % LEVELS - TOP).bfloat16()
 
 
 def _places() -> Tensor:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
 from forensic_cli.errors import ForensicError
+from forensic_cli.parallel.memory import Allowance, free_memory
 from forensic_cli.parallel.worker import Worker, WorkerDied
 
 Item = TypeVar("Item")
@@ -40,6 +41,7 @@ class ParallelMap(Generic[Item, Result]):
 
     `died` gives the result of an item that killed two workers, from the item and a sentence for the user.
     `count` is how many items to expect, if that is known. `workers` is None to choose, and 0 to stay in this process.
+    `weigh` says how many bytes an item takes while it is worked on. Items wait until so much memory is free.
     """
 
     def __init__(
@@ -49,9 +51,11 @@ class ParallelMap(Generic[Item, Result]):
         count: int | None = None,
         workers: int | None = None,
         serve: AskParent | None = None,
+        weigh: Callable[[Item], int] = lambda _: 0,
     ) -> None:
-        self.start, self.died, self.serve = start, died, serve
+        self.start, self.died, self.serve, self.weigh = start, died, serve, weigh
         self._size, self._threads = (0, 0) if runs_in_process(count, workers) else _share_cores(count, workers)
+        self._memory = Allowance(free_memory() - self._size * WORKER_BYTES if self._size else 0)
         self._function: Callable[[Item], Result] | None = None  # where there are no workers
         self._executor = ThreadPoolExecutor(self._size or 1)
         self._workers: dict[int, Worker] = {}  # by the thread that serves it
@@ -121,7 +125,8 @@ class ParallelMap(Generic[Item, Result]):
         for _ in range(2):
             worker = self._own_worker()
             try:
-                return worker.ask(item)
+                with self._memory.taken(self.weigh(item)):
+                    return worker.ask(item)
             except WorkerDied:
                 if self._ending:
                     raise
@@ -148,8 +153,7 @@ class ParallelMap(Generic[Item, Result]):
 def _share_cores(count: int | None, workers: int | None) -> tuple[int, int]:
     """How many workers, and how many threads for each."""
     import loky
-    import psutil
 
     cores = loky.cpu_count()  # heeds affinity and a container's quota
-    size = workers or max(1, min(cores, count or cores, psutil.virtual_memory().available // WORKER_BYTES))
+    size = workers or max(1, min(cores, count or cores, free_memory() // WORKER_BYTES))
     return size, max(1, cores // size)

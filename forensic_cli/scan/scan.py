@@ -11,7 +11,7 @@ from forensic_cli.errors import DiskFullError, OutputError, UsageError
 from forensic_cli.files import check_claims, claim
 from forensic_cli.inputs.containers.formats import NO_PICTURES
 from forensic_cli.inputs.discovery import Inputs
-from forensic_cli.inputs.item import STREAM, split_member, take
+from forensic_cli.inputs.item import STREAM, Input, split_member, take
 from forensic_cli.inputs.revisit import revisit
 from forensic_cli.parallel import ParallelMap
 from forensic_cli.pipeline.batcher import Batcher
@@ -116,7 +116,8 @@ class Scan:
 
             run_on_ray(ray, job, work, emit)
             return
-        analyse = ParallelMap(partial(start_runner, job), job.failure, self.size, workers, Batcher(job.kit, job.device))
+        start, batcher = partial(start_runner, job), Batcher(job.kit, job.device)
+        analyse = ParallelMap(start, job.failure, self.size, workers, batcher, Input.working_bytes)
         try:
             for outcome in analyse(work):
                 emit(outcome)

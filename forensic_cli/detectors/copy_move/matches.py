@@ -62,7 +62,9 @@ def keypoint_matches(grey: np.ndarray) -> Matches:
     reflected = roots.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8)].reshape(-1, 128)
     likeness = roots @ np.concatenate([roots, reflected]).T
     x, y = places.real.astype(np.float32), places.imag.astype(np.float32)
-    near = np.nonzero((np.abs(x[:, None] - x) < NEAREST) & (np.abs(y[:, None] - y) < NEAREST))
+    rows, columns = np.divmod(np.flatnonzero(np.abs(x[:, None] - x) < NEAREST), count)
+    is_near = np.abs(y[rows] - y[columns]) < NEAREST
+    near = rows[is_near], columns[is_near]
     likeness[near] = likeness[near[0], near[1] + count] = 0
 
     own, best, distances = np.arange(count), [], []

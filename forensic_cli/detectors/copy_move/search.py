@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, zip_longest
 
 import cv2
@@ -26,9 +27,17 @@ EFFORT = 1.5  # searching stops once the regions tried add up to so many picture
 class Candidate:
     first: Pair
     second: Pair  # the same, seen from the other region
-    shape: Shape  # of the shrunk picture in which both lie
+    pixels: np.ndarray  # the shrunk picture in which both lie
     likeness: dict[str, float]
-    seams: dict[str, float]  # each changes its sign if the regions change places
+
+    @property
+    def shape(self) -> Shape:
+        return shape_of(self.pixels)
+
+    @cached_property
+    def seams(self) -> dict[str, float]:
+        """Each changes its sign if the regions change places. Only the few pairs that are marked need them."""
+        return measure_seams(self.pixels, self.first, self.second)
 
     def drawn(self) -> tuple[np.ndarray, np.ndarray]:
         return self.first.drawn(self.shape), self.second.drawn(self.shape)
@@ -59,7 +68,7 @@ def find_candidates(subject: Subject) -> list[Candidate]:
                 "on_document": subject.content == DOCUMENT,
                 "drawn": subject.content in (SCREENSHOT, GRAPHIC),
             }
-            candidates.append(Candidate(first, second, shape_of(grey), likeness, measure_seams(pixels, first, second)))
+            candidates.append(Candidate(first, second, pixels, likeness))
     return candidates
 
 
