@@ -1,15 +1,17 @@
 import csv
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from helpers import box, read, save
 
 from forensic_cli.datasets.layouts import open_dataset
+from forensic_cli.evaluation.answers import uncalibrated_answer
 from forensic_cli.evaluation.attacks import Attack, plan_attacks
 from forensic_cli.evaluation.metrics import overlap
 from forensic_cli.evaluation.summary import METRICS
-from forensic_cli.evaluation.sweep import DatasetSweep
+from forensic_cli.evaluation.sweep import DatasetSweep, ImageSweep
 from forensic_cli.imaging.loader import load_picture
 from forensic_cli.synthesis.changes import CHANGES
 from forensic_cli.synthesis.overlays import OVERLAYS
@@ -154,3 +156,10 @@ def test_honest_stands_for_every_change_and_overlay(photo):
     attacks = plan_attacks({}, ["honest"])[1:]
     assert {attack.steps[0][0] for attack in attacks} >= {*CHANGES, *OVERLAYS}
     assert len({attack.apply(photo, 0, "a").tobytes() for attack in attacks}) == len(attacks)
+
+
+def test_one_image_s_mask_is_compared_with_its_clean_one(tmp_path, photo):
+    masks = iter([box((160, 240), 0, 0, 40, 40), box((160, 240), 0, 20, 40, 40)])
+    system = SimpleNamespace(answer=lambda *_: uncalibrated_answer(next(masks) * np.uint8(255), 1.0))
+    one = ImageSweep(save(tmp_path / "a.png", photo), SimpleNamespace(systems=[system]), 0)
+    assert one.measure(Attack())[0]["mask_iou"] == pytest.approx(1 / 3)

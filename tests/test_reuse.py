@@ -69,7 +69,7 @@ def test_two_shots_of_one_scene_are_no_copies():
     left, right, _ = data.stereo_motorcycle()
     assert confirm(sketched(left), sketched(right)) is None
     height, width = left.shape[:2]
-    a_step_aside = np.array([[1, 0, 0], [0, 1, 0], [4e-5, 0, 1]])
+    a_step_aside = np.array([[1, 0, 0], [0, 1, 0], [1e-5, 0, 1]])
     assert confirm(sketched(left), sketched(cv2.warpPerspective(left, a_step_aside, (width, height)))) is None
     assert confirm(sketched(left), sketched(left[20:, 30:], 50)) is not None
 
