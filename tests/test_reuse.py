@@ -97,10 +97,17 @@ def receipt(date, amounts):
     return image
 
 
-def test_two_receipts_of_one_shop_are_no_copies_but_an_edited_one_is():
-    known = sketched(receipt("03.05.2024", ("2.10", "1.15", "3.40", "6.65")))
-    assert confirm(known, sketched(receipt("21.06.2024", ("2.10", "1.15", "4.85", "8.10")))) is None
-    assert confirm(known, sketched(receipt("03.05.2024", ("2.10", "1.15", "3.40", "9.65")))) is not None
+def on_a_table(page):
+    table = np.dstack([data.grass()] * 3).repeat(2, 0).repeat(2, 1) // 2
+    table[100:900, 250:750] = np.asarray(page) * np.linspace(0.7, 1, 800)[:, None, None]
+    return table
+
+
+@pytest.mark.parametrize("shown", [np.asarray, on_a_table])
+def test_two_receipts_of_one_shop_are_no_copies_but_an_edited_one_is(shown):
+    known = sketched(shown(receipt("03.05.2024", ("2.10", "1.15", "3.40", "6.65"))))
+    assert confirm(known, sketched(shown(receipt("21.06.2024", ("2.10", "1.15", "4.85", "8.10"))))) is None
+    assert confirm(known, sketched(shown(receipt("03.05.2024", ("2.10", "1.15", "3.40", "9.65"))))) is not None
 
 
 def test_the_index_grows_and_forgets(forensic, indexed):

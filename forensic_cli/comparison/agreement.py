@@ -10,9 +10,10 @@ from forensic_cli.comparison.alignment import Laid, even_contrast
 from forensic_cli.imaging.operations import blur, resize, resize_mask, scaled_shape
 
 WINDOW = 11, 11
-FAINTEST = 1.0  # grey levels; less detail than this is left to the codec
+FAINTEST, GRAIN = 1.0, 2.5  # grey levels; less detail than this is left to the codec
 ALIKE, UNLIKE = 0.85, 0.75  # correlations
 CAPTION_LENGTH, CAPTION_REWRITTEN = 0.1, 0.3  # shares of the frame, and of what differs there
+MOST_PLACES = 3
 SHARPER, SMALLEST_AREA, TRACKED = 1.25, 15_000, 200
 
 
@@ -29,7 +30,8 @@ class Agreement:
         self._correlation = cv2.blur(first * second, WINDOW) / np.sqrt(np.abs(self._powers[0] * self._powers[1]))
         self._inner = cv2.erode(laid.shared.view(np.uint8), np.ones(WINDOW)) > 0
         self._weaker = np.minimum(*self._powers) * self._inner
-        detailed = self._weaker > FAINTEST**2
+        # The grain of paper or sky is the first to go when a copy is saved.
+        detailed = self._weaker > max(FAINTEST**2, min(GRAIN**2, np.percentile(self._weaker[::3, ::3], 95) / 50))
         self.places = detailed & (self._correlation > ALIKE)  # where they agree
         self.pixels = int(np.count_nonzero(self.places))
         self.share = self.pixels / max(1, int(np.count_nonzero(detailed)))  # of those where both have detail
@@ -50,8 +52,8 @@ class Agreement:
         moved = cv2.calcOpticalFlowPyrLK(second, first, points, None, winSize=(21, 21), maxLevel=0)[0]
         return float(np.median(np.linalg.norm(moved - points, axis=-1)))
 
-    def rewritten(self) -> int:
-        """How many separate places hold other print in the same style. A caption is in a style of its own."""
+    def rewritten(self) -> list[float]:
+        """For each place that holds other print in the same style, its thickness. A caption has its own style."""
         first, second = self._powers
         printed = self._weaker > self._strong / 4
         second = second / np.median((second / first)[printed])
@@ -62,7 +64,13 @@ class Agreement:
         count, places, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(differs.view(np.uint8), np.ones((9, 9))))
         own, whole = (np.bincount(places[mask], minlength=count) for mask in (rewritten, differs))
         is_long = (boxes[:, 2:4] / places.shape[::-1]).max(1) > CAPTION_LENGTH
-        return int(np.count_nonzero((own > 0) & ~(is_long & (own < CAPTION_REWRITTEN * whole))))
+        counted = (own > 0) & ~(is_long & (own < CAPTION_REWRITTEN * whole))
+        return [_thickness(places == place) for place in np.flatnonzero(counted)[:MOST_PLACES]]
+
+
+def _thickness(mask: np.ndarray) -> float:
+    """As a share of the frame's mean side."""
+    return min(cv2.minAreaRect(cv2.findNonZero(mask.view(np.uint8)))[1]) / math.sqrt(mask.size)
 
 
 def _equally_sharp(laid: Laid) -> Laid:

@@ -12,7 +12,7 @@ LEAST_OVERLAP = 0.3  # of either; less may be a shared logo
 LEAST_SHARE, LEAST_PIXELS = 0.5, 1000
 LEAST_FIDELITY = 0.95
 MOST_DRIFT = (0.94, 0.98), (0.12, 0.17)  # by the share that agrees; small print seems to drift when it is shrunk
-MOST_REWRITTEN = 1  # one changed field is an edit; two receipts of one shop differ in more
+ONE_LINE = 0.09  # of the frame. One changed field is an edit; two receipts of one shop differ in more.
 
 
 def confirm(known: Sketch, query: Sketch) -> tuple[np.ndarray, float] | None:
@@ -36,5 +36,6 @@ def _is_one_photo(agreed: Agreement, is_page: bool) -> bool:
         return False
     most_drift = float(np.interp(agreed.share, *MOST_DRIFT))
     if is_page:  # a printer repeats itself so well that only the finest drift tells two sheets apart
-        return agreed.drift() * agreed.shrunk < most_drift and agreed.rewritten() <= MOST_REWRITTEN
+        places = agreed.rewritten()
+        return len(places) <= 1 and sum(places) < ONE_LINE and agreed.drift() * agreed.shrunk < most_drift
     return agreed.drift() < most_drift

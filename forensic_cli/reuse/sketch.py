@@ -16,6 +16,7 @@ LANDMARK_AREA, LANDMARKS = 50_000, 300
 PREVIEW_AREA, PAGE_AREA = 160_000, 600_000  # print has to stay legible, or two receipts would look alike
 PREVIEW_QUALITY = 80
 PLAIN_SHARE, PLAIN_RANGE = 0.45, 6
+INK_SHARE, INK_DEPTH, EVEN_GROUND = 0.006, 30, 14  # of the picture; levels; levels
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Sketch:
     size: Size
     features: Features
     preview: bytes  # a JPEG without metadata
-    is_page: bool  # mostly one plain ground, as documents and screens are
+    is_page: bool  # mostly one plain ground, or with print on one
 
     @cached_property
     def grey(self) -> np.ndarray:
@@ -42,4 +43,10 @@ def sketch_of(picture: Picture) -> Sketch:
 
 def _is_page(grey: np.ndarray) -> bool:
     counts = np.bincount(grey[::2, ::2].ravel(), minlength=256)
-    return bool(np.convolve(counts, np.ones(2 * PLAIN_RANGE + 1)).max() > PLAIN_SHARE * counts.sum())
+    if np.convolve(counts, np.ones(2 * PLAIN_RANGE + 1)).max() > PLAIN_SHARE * counts.sum():
+        return True
+    # A receipt on a table, or in uneven light: dense, thin strokes on an even and light ground.
+    ground = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((7, 7)))
+    is_even = cv2.morphologyEx(ground, cv2.MORPH_GRADIENT, np.ones((11, 11))) < EVEN_GROUND
+    ink = is_even & (ground - grey > INK_DEPTH) & (ground > 110)
+    return bool(np.mean(ink & (cv2.blur(ink.astype(np.float32), (9, 9)) > 0.3)) > INK_SHARE)
