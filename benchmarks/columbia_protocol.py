@@ -1,6 +1,6 @@
-"""D-Net's experiment on Columbia: the full network against plain FPN-4-C, on one seeded split of the splices.
+"""D-Net's experiment on Columbia, on one seeded split of the splices, at the paper's 512×384.
 
-usage: python benchmarks/columbia_protocol.py COLUMBIA OUT [SIDE [TRAINING OPTION...]]
+usage: python benchmarks/columbia_protocol.py COLUMBIA OUT [TRAINING OPTION...]
 """
 
 import json
@@ -11,10 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from forensic_cli.datasets.layouts import open_dataset
-from forensic_cli.files import write_json
+from forensic_cli.datasets.masks import load_example
+from forensic_cli.files import write_atomically, write_json
+from forensic_cli.imaging.operations import encode, encode_png, resize, resize_mask
 
 SPLIT = {"train": 125, "validation": 10, "test": 45}
-NETWORKS = {"d-net": [], "fpn-4-c": ["--fixed-encoder", "none", "--no-spgfe"]}
+SHAPE, VIEW_SIDE = (384, 512), 443
 
 
 def forensic(*arguments: object) -> str:
@@ -22,43 +24,34 @@ def forensic(*arguments: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def main(columbia: Path, out: Path, side: int, extra: list[str]) -> None:
-    splices = [example for example in open_dataset(columbia.resolve()).examples if example.forged]
+def write_resized(example, folder: Path) -> list[str]:
+    picture, mask, _ = load_example(example)
+    names = [f"images/{example.image.stem}.bmp", f"masks/{example.image.stem}.png"]
+    write_atomically(folder / names[0], encode(resize(picture.pixels, SHAPE), "BMP"))
+    write_atomically(folder / names[1], encode_png(resize_mask(mask, SHAPE)))
+    return names
+
+
+def main(columbia: Path, out: Path, options: list[str]) -> None:
+    splices = [example for example in open_dataset(columbia).examples if example.forged]
     order = iter(np.random.default_rng(0).permutation(len(splices)))
     for part, count in SPLIT.items():
-        chosen = [splices[next(order)] for _ in range(count)]
-        write_json(out / f"{part}.json", [[str(example.image), str(example.mask)] for example in chosen])
-    for name, options in NETWORKS.items():
-        model = out / f"{name}.safetensors"
-        data = "--data", out / "train.json", "--validation-data", out / "validation.json"
-        forensic(
-            "train-teacher",
-            "--arch",
-            "d-net",
-            "--preset",
-            "paper",
-            "--crop",
-            side,
-            *data,
-            *options,
-            *extra,
-            "--out",
-            model,
-            "--resume",
-        )
-        result = json.loads(forensic("benchmark", out / "test.json", "--model", model, "--network-only", "--json"))[
-            "datasets"
-        ][0]
-        precision, recall = result["precision"], result["recall"]
-        low, high = result["intervals"]["pixel_f1"]
-        print(
-            f"{name}: precision {precision:.3f}, recall {recall:.3f}, "
-            f"their harmonic mean {2 * precision * recall / (precision + recall or 1):.3f}, "
-            f"mean F1 {result['pixel_f1']:.3f} [{low:.3f}, {high:.3f}], trivial {result['baselines']['pixel_f1']:.3f}"
-        )
+        write_json(out / f"{part}.json", [write_resized(splices[next(order)], out) for _ in range(count)])
+    model = out / "model.safetensors"
+    data = "--data", out / "train.json", "--validation-data", out / "validation.json", "--view-side", VIEW_SIDE
+    forensic("train-teacher", *data, *options, "--out", model, "--resume")
+    report = json.loads(forensic("benchmark", out / "test.json", "--model", model, "--network-only", "--json"))
+    result = report["datasets"][0]
+    precision, recall = result["precision"], result["recall"]
+    low, high = result["intervals"]["pixel_f1"]
+    print(
+        f"precision {precision:.3f}, recall {recall:.3f}, "
+        f"their harmonic mean {2 * precision * recall / (precision + recall or 1):.3f}, "
+        f"mean F1 {result['pixel_f1']:.3f} [{low:.3f}, {high:.3f}], trivial {result['baselines']['pixel_f1']:.3f}"
+    )
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 3:
         sys.exit(__doc__)
-    main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]) if sys.argv[3:] else 512, sys.argv[4:])
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])

@@ -47,29 +47,38 @@ edits.done: $(painters:%=fills-%.done)
 
 photos.done:
 	$(PYTHON) $(here)outline.py $(data)/train/photos/modern $(work)/photos/outlined
-	ln -sf $(filter-out %/modern,$(wildcard $(data)/train/photos/*)) $(data)/pictures/train/honest $(work)/photos/
+	ln -sf $(filter-out %/modern,$(wildcard $(data)/train/photos/*)) $(work)/photos/
 	$(stamp)
 
 material := --photos $(work)/photos --pages $(data)/train/pages --held-out 0.03 --calibration-photos 0
 material += --resume $(if $(CACHE),--cache $(CACHE))
 train = $(forensic) $(1) $(material) --out $(work)/$(basename $@).safetensors --steps $(call count,$(2))
-cue-net := --fills $(work)/edits --bce-weight 0.4 --view-side 448
+cue-net := --bce-weight 0.4 --view-side 448 --int8
+fills := --fills $(work)/edits
 from = --init $(work)/$(basename $<).safetensors
 
 # Teachers
 
-teacher-1.done: photos.done edits.done
-	$(call train,train-teacher,21000) $(cue-net) --encoder dinov2-base --blocks 12 --width 64 --crop 168 \
-	  --schedule constant --learning-rate 1e-3 --encoder-learning-rate 3e-4 --averaging 0.998 --validate-every 1500
+# Small crops teach most of it, and cost least.
+brisk := --batch-size 12 --schedule constant --learning-rate 1e-3 --encoder-learning-rate 3e-4 --averaging 0.998
+
+teacher-1.done: photos.done
+	$(call train,train-teacher,6000) $(cue-net) $(brisk) --encoder dinov2-base --blocks 12 --width 64 --crop 126 \
+	  --adapter-rank 24 --validate-every 1000
 	$(stamp)
 
-teacher.done: teacher-1.done
-	$(call train,train-teacher,5400) $(cue-net) $(from) --seed 1 --crop 280 --final-crop 392 --batch-size 6 \
-	  --learning-rate 6e-4 --encoder-learning-rate 1.8e-4 --adapter-rank 24 --validate-every 900
+teacher-2.done: teacher-1.done edits.done
+	$(call train,train-teacher,8500) $(cue-net) $(brisk) $(fills) $(from) --seed 1 --crop 140 \
+	  --adapter-rank 24 --validate-every 1000
+	$(stamp)
+
+teacher.done: teacher-2.done
+	$(call train,train-teacher,4400) $(cue-net) $(fills) $(from) --seed 2 --crop 252 --final-crop 392 --batch-size 6 \
+	  --learning-rate 6e-4 --encoder-learning-rate 1.8e-4 --adapter-rank 16 --validate-every 900
 	$(stamp)
 
 $(kinds:%=%.done): %.done: teacher.done
-	$(call train,train-teacher,1500) $(cue-net) $(from) --seed 2 --kind $* \
+	$(call train,train-teacher,1500) $(cue-net) $(fills) $(from) --seed 3 --kind $* \
 	  --learning-rate 6e-4 --encoder-learning-rate 2.5e-4
 	$(stamp)
 

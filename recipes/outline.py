@@ -9,17 +9,18 @@ from pathlib import Path
 import cv2
 import numpy as np
 import torch
+from safetensors.torch import load_file
 
 from forensic_cli.files import write_atomically
 from forensic_cli.imaging.operations import blur, encode_png, grow, resize, resize_map, shape_of
-from forensic_cli.models.config import CENTRED, TracerConfig
+from forensic_cli.models.bases import from_hub
+from forensic_cli.models.config import CENTRED
 from forensic_cli.models.device import mixed_precision, to_input
 from forensic_cli.models.dino import PATCH, Dino, from_centred
-from forensic_cli.models.pretrained import load_pretrained_encoder
-from forensic_cli.models.tracer import Tracer
+from forensic_cli.models.pretrained import HUB_NAMES, from_dinov2
 from forensic_cli.synthesis.photos import PhotoLibrary, find_photos
 
-GRID, CUT_SIDE = 18, 400
+ENCODER, GRID, CUT_SIDE = "dinov2-small", 18, 400
 AGREEMENT = 0.75  # IoU of the encoder's guess and the cut along colours; below it, neither is trusted
 CPU = torch.device("cpu")
 
@@ -52,14 +53,14 @@ def main_object(pixels: np.ndarray, unlike: np.ndarray) -> np.ndarray | None:
 
 
 def main(photos: Path, out: Path) -> None:
-    network = Tracer(TracerConfig(blocks=12))  # for its encoder
-    load_pretrained_encoder(network)
+    encoder = Dino(ENCODER, 12)
+    encoder.load_state_dict(from_dinov2(load_file(from_hub(HUB_NAMES[ENCODER], "HF_HOME"))))
     library = PhotoLibrary(find_photos(photos), longest=CUT_SIDE)
     (out / "images").mkdir(parents=True, exist_ok=True)
     for photo in library.photos:
         link = out / "images" / "-".join(photo.path.relative_to(photos).parts)
         if not link.exists() and (pixels := library.pixels(photo)) is not None:
-            if (mask := main_object(pixels, unlike_border(network.encoder, pixels))) is not None:
+            if (mask := main_object(pixels, unlike_border(encoder, pixels))) is not None:
                 write_atomically(out / "masks" / f"{link.stem}.png", encode_png(mask))
             link.symlink_to(photo.path.resolve())
 

@@ -34,6 +34,7 @@ def index_pictures(items: Iterable[Input], folder: Path, workers: int | None) ->
     with Store(folder, write=True) as store:
         for done in _mapped(partial(start_sketching, folder), Sketched.failed, items, workers):
             yield done, bool(done.sha256) and store.add(done.name, str(done.sha256), done.sketch)
+        store.settle()
 
 
 def forget_pictures(items: Iterable[Input], folder: Path, workers: int | None) -> Iterator[tuple[Sketched, bool]]:
@@ -42,7 +43,7 @@ def forget_pictures(items: Iterable[Input], folder: Path, workers: int | None) -
     with Store(folder, write=True) as store:
         for done in _mapped(partial(start_sketching, folder), Sketched.failed, items, workers):
             yield done, bool(done.sha256 and store.remove(done.sha256))
-        store.purge()
+        store.settle()
 
 
 def search_pictures(items: Iterable[Input], folder: Path, workers: int | None) -> Iterator[Record]:

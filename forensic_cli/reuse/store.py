@@ -83,8 +83,8 @@ class Store:
             self.database.execute("DELETE FROM pictures WHERE id = ?", [picture])
             return self.database.execute("DELETE FROM names WHERE picture = ?", [picture]).rowcount
 
-    def purge(self) -> None:
-        """Overwrite what was removed, which the log would otherwise put off."""
+    def settle(self) -> None:
+        """Empty the log into the file, which then holds all that was added and nothing that was removed."""
         self._rows("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def find(self, sha256: str) -> int | None:

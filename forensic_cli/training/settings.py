@@ -43,10 +43,11 @@ class MaterialSettings(Record):
     held_out: float = _setting(0.1, DATA, "The share kept back for validation and calibration.", gt=0, lt=1)
     kind: Kind = _setting("all", DATA, "The kind of forgery to learn.")
     details: bool = _setting(False, DATA, "Small edits on pages and photos, for a model that sees native pixels.")
-    post_process: bool = _setting(True, DATA, "Filter, compress and resize synthetic samples after the edit.")
+    post_process: bool = _setting(True, DATA, "Compress samples at random; filter and resize synthetic ones too.")
     crop: int = _setting(224, DATA, "The side of a training sample, in pixels.", ge=64, le=2048)
     final_crop: int | None = _setting(None, DATA, "A larger side for the last tenth of the steps.", ge=64, le=2048)
     view_side: int | None = _setting(None, DATA, "The side at which the model then sees pictures.", ge=64, le=4096)
+    windows: bool = _setting(False, DATA, "Cut samples from a dataset's pictures at --view-side, turned at random.")
 
     arch: Literal["cue-net", "d-net", "scout"] = _setting(
         "cue-net", NETWORK, "d-net brings its paper's optimiser; a scout learns contents and overlays."
@@ -86,6 +87,7 @@ class LearningSettings(Record):
     schedule: Literal["decay", "constant"] = _setting("decay", LEARNING, "decay warms up, holds, then falls.")
     weight_decay: float = _setting(0.02, LEARNING, "AdamW's; 0 makes it Adam.", ge=0)
     averaging: float = _setting(0.995, LEARNING, "Decay of the saved average of the weights; 0 is none.", ge=0, lt=1)
+    int8: bool = _setting(False, LEARNING, "On a CPU, compile DINOv2's frozen layers in 8 bits. Needs a C++ compiler.")
     seed: int = _setting(0, LEARNING, "The same seed gives the same model.", ge=0)
     validate_every: int = _setting(500, LEARNING, "Steps between validations and checkpoints.", ge=1)
     validation_samples: int = _setting(160, LEARNING, "At most so many samples per validation.", ge=1)
@@ -101,6 +103,8 @@ class TrainingSettings(LearningSettings, MaterialSettings):
                 raise ValueError(f"give either --{first} or --{second}")
         if (self.fills or self.pages or self.details or self.arch == "scout") and not self.photos:
             raise ValueError("--fills, --pages, --details and --arch scout need --photos")
+        if self.windows and not (self.data and self.view_side):
+            raise ValueError("--windows needs --data and --view-side")
         return self
 
     def architecture(self) -> Architecture:

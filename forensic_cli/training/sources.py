@@ -9,13 +9,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from forensic_cli.datasets.examples import Example, describe_notes
 from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.datasets.masks import load_example
 from forensic_cli.errors import DatasetError, ImageError
-from forensic_cli.imaging.operations import Shape, jpeg_round_trip, resize, resize_mask
+from forensic_cli.imaging.operations import Shape
 from forensic_cli.kinds import AUTHENTIC, EDIT_KINDS, UNKNOWN
 from forensic_cli.progress import Item, Track
 from forensic_cli.synthesis.details import NATIVE_SIDE, DetailSamples
@@ -25,11 +23,10 @@ from forensic_cli.synthesis.photos import find_photos
 from forensic_cli.synthesis.sorting import SortingSamples
 from forensic_cli.synthesis.synthesiser import Sample, Synthesiser
 from forensic_cli.training.batches import Source
+from forensic_cli.training.labelled import VALIDATION_SEED, LabelledSource
 from forensic_cli.training.settings import TrainingSettings
 
 log = logging.getLogger(__name__)
-
-VALIDATION_SEED = 1_000_003  # the same for every run, so that runs can be compared
 
 
 @dataclass(frozen=True)
@@ -46,6 +43,7 @@ def open_sources(
     settings: TrainingSettings, crop: int, track: Track, for_scout: bool = False, cache: Path | None = None
 ) -> Sources:
     shape = crop, crop
+    labelled = partial(LabelledSource, shape=shape, view_side=settings.view_side if settings.windows else None)
     if settings.photos:
         kinds = EDIT_KINDS if settings.kind == "all" else (settings.kind,)
         kept, held = hold_out(find_photos(settings.photos, settings.objects), settings.held_out, lambda p: p.path)
@@ -68,10 +66,10 @@ def open_sources(
         authentic = [] if for_scout else [photo.path for photo in held]
     else:
         learnt, checked = _split_dataset(settings, track)
-        training, validation = LabelledSource(learnt, shape, settings.seed), LabelledSource(checked, shape, None)
+        training, validation = labelled(learnt, seed=settings.seed, compress=settings.post_process), labelled(checked)
         epoch_size, authentic, view_side = len(learnt), [e.image for e in checked if not e.forged], crop
     if settings.validation_data:
-        validation = LabelledSource(_usable_examples(settings.validation_data, settings.kind, track), shape, None)
+        validation = labelled(_usable_examples(settings.validation_data, settings.kind, track))
     validation[0]  # fail now, not at the first validation
     available = len(validation.examples) if isinstance(validation, LabelledSource) else settings.validation_samples
     return Sources(training, validation, epoch_size, min(available, settings.validation_samples), authentic, view_side)
@@ -96,34 +94,6 @@ def hold_out(items: Sequence[Item], share: float, path: Callable[[Item], Path]) 
     places = {name: place for place, name in enumerate(names[:count])}
     held = sorted((item for item in items if path(item).stem in places), key=lambda item: places[path(item).stem])
     return [item for item in items if path(item).stem not in places], held
-
-
-class LabelledSource:
-    """Whole pictures resized to `shape`, as both papers train. With a seed: shuffled each epoch, and augmented."""
-
-    def __init__(self, examples: Sequence[Example], shape: Shape, seed: int | None) -> None:
-        self.examples, self.shape, self.seed = examples, shape, seed
-        self._order = -1, np.empty(0, int)
-
-    def __getitem__(self, index: int) -> Sample:
-        epoch, place = divmod(index, len(self.examples))
-        if self._order[0] != epoch:
-            rng = np.random.default_rng([VALIDATION_SEED if self.seed is None else self.seed, epoch])
-            self._order = epoch, rng.permutation(len(self.examples))
-        example = self.examples[self._order[1][place]]
-        try:
-            picture, mask, _ = load_example(example)
-        except ImageError as error:
-            raise DatasetError(f"{example.image} can no longer be read: {error}") from error
-        pixels = picture.pixels
-        mask = np.zeros(self.shape, bool) if mask is None else resize_mask(mask, self.shape)
-        if self.seed is None:
-            return Sample(resize(pixels, self.shape), mask, example.kind)
-        rng = np.random.default_rng([self.seed, epoch, place])
-        if rng.random() < 0.5:  # blunts the file format, which gives the label away in some datasets
-            pixels = jpeg_round_trip(pixels, int(rng.integers(70, 100)))
-        mirror = np.s_[:, :: rng.choice((1, -1))]
-        return Sample(resize(pixels, self.shape)[mirror], mask[mirror], example.kind)
 
 
 Resizable = Synthesiser | SortingSamples | DetailSamples | LabelledSource
