@@ -22,9 +22,9 @@ def corners_of(box: Box) -> np.ndarray:
 
 def box_around(points: np.ndarray, margin: float, shape: tuple[int, ...]) -> Box:
     """Within a picture of `shape`, and never empty."""
-    size = np.array(shape[1::-1])
-    left, top = (points.min(0) - margin).clip(0, size - 1).astype(int).tolist()
-    right, bottom = (points.max(0) + margin + 1).clip(1, size).astype(int).tolist()
+    axes = list(zip(np.sort(points.T), shape[1::-1], strict=True))
+    left, top = (int(min(max(values[0] - margin, 0), size - 1)) for values, size in axes)
+    right, bottom = (int(min(max(values[-1] + margin + 1, 1), size)) for values, size in axes)
     return left, top, right, bottom
 
 
@@ -32,14 +32,19 @@ def cut(picture: np.ndarray, box: Box) -> np.ndarray:
     return picture[box[1] : box[3], box[0] : box[2]]
 
 
-def counterpart(picture: np.ndarray, move: np.ndarray, box: Box) -> np.ndarray:
+def counterpart(picture: np.ndarray, move: np.ndarray, box: Box, method: int = cv2.INTER_CUBIC) -> np.ndarray:
     """What lies where `move` takes each pixel of `box`, as float32."""
     there = box_around(apply(move, corners_of(box)), 4, picture.shape)
     local = np.column_stack([move[:, :2], apply(move, np.array(box[:2])) - there[:2]])
-    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if is_whole(move) else cv2.INTER_CUBIC)
+    flags = cv2.WARP_INVERSE_MAP | (cv2.INTER_NEAREST if is_whole(move) else method)
     size = box[2] - box[0], box[3] - box[1]
     source = cut(picture, there).astype(np.float32)
     return cv2.warpAffine(source, local, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def quantile(values: np.ndarray, *shares: float) -> np.ndarray:
+    """By rank, in a tenth of NumPy's time."""
+    return np.sort(values, None)[[int(share * values.size) for share in shares]]
 
 
 def is_whole(move: np.ndarray) -> bool:
@@ -60,21 +65,23 @@ def align(grey: np.ndarray, move: np.ndarray, box: Box, support: np.ndarray, sig
     there = blur(cut(grey, other).astype(np.float32), sigma * np.sqrt(abs(np.linalg.det(move[:, :2]))))
     layers = cv2.merge([there, *(cv2.Sobel(there, -1, x, 1 - x, ksize=1, scale=0.5) for x in (1, 0))])
     centre, wanted = points.mean(0), here[rows, columns]
-    offsets = np.column_stack([points - centre, np.ones(len(points))])
-    lighting = np.column_stack([wanted - wanted.mean(), offsets])
+    # A row for each unknown: six of the move, then contrast and a slope of light.
+    terms = np.ones((10, len(points)))
+    terms[6], terms[7:9] = wanted - wanted.mean(), (points - centre).T
+    offsets = terms[7:]
     refined, weights = move, np.ones(len(points))
     for _ in range(STEPS):
         places = (apply(refined, points) - other[:2]).astype(np.float32)[None]
         found, dx, dy = cv2.remap(layers, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0].T
-        terms = np.column_stack([dx[:, None] * offsets, dy[:, None] * offsets, lighting])
-        weighted = terms.T * weights
-        solution = np.linalg.solve(weighted @ terms + 1e-2 * np.eye(10), weighted @ (wanted - found))
-        errors = np.abs(wanted - found - terms @ solution)
-        usual = np.sort(errors)[len(errors) // 2]
+        terms[:3], terms[3:6] = dx * offsets, dy * offsets
+        weighted = terms * weights
+        solution = np.linalg.solve(weighted @ terms.T + 1e-2 * np.eye(10), weighted @ (wanted - found))
+        errors = np.abs(wanted - found - solution @ terms)
+        usual = quantile(errors, 0.5)
         weights = 1 / (1 + (errors / (2.5 * usual + 0.1)) ** 2) ** 2  # pixels beyond the copy drop out
         change = solution[:6].reshape(2, 3)
         refined = refined + np.column_stack([change[:, :2], change[:, 2] - change[:, :2] @ centre])
-        if np.abs(offsets @ change.T).max() < 0.03:
+        if np.abs(change @ offsets).max() < 0.03:
             break
     stretches = np.linalg.svd(refined[:, :2], compute_uv=False)
     return _snapped(refined, points) if 0.25 < stretches[1] <= stretches[0] < 4 else move

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from forensic_cli.detectors.copy_move.alignment import align, apply, box_around, corners_of, counterpart, cut
+from forensic_cli.detectors.copy_move.alignment import align, apply, box_around, corners_of, counterpart, cut, quantile
 from forensic_cli.detectors.copy_move.matches import NEAREST
 from forensic_cli.detectors.copy_move.proposals import Proposal
 from forensic_cli.imaging.operations import blur, grow
@@ -83,9 +83,9 @@ def _matching(pixels: np.ndarray, move: np.ndarray, box: Box, seeds: np.ndarray)
     detail_error, detail = _local((ours - theirs) ** 2), _local(ours**2 + theirs**2)
     colour_error = _local(_summed(difference * difference), 3)
     # What saving the file has done to the copy shows at the seeds.
-    noise, colour_noise = (float(np.median(errors[seeds])) for errors in (detail_error, colour_error))
+    noise, colour_noise = (float(quantile(errors[seeds], 0.5)[0]) for errors in (detail_error, colour_error))
     mismatch = (detail_error + FLAT) / (detail + FLAT)
-    usual = float(np.quantile(mismatch[seeds], 0.4))
+    usual = float(quantile(mismatch[seeds], 0.4)[0])
     if usual > LOOSEST:
         return np.zeros_like(seeds)
     allowed = _usable(move, box, pixels.shape, seeds)
@@ -125,7 +125,7 @@ def _joined(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     seeded = np.bincount(labels[seeds], minlength=count) > 0
     seeded[0] = False
-    return seeded[labels]
+    return seeded.take(labels)
 
 
 def _filled(mask: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from forensic_cli.detectors.copy_move.alignment import counterpart, cut, is_whole
+from forensic_cli.detectors.copy_move.alignment import counterpart, cut, is_whole, quantile
 from forensic_cli.detectors.copy_move.extent import Pair
 from forensic_cli.imaging.operations import blur, grow
 
@@ -12,10 +12,11 @@ Band = tuple[np.ndarray, np.ndarray]  # a region's detail at one scale, and its 
 
 def measure_likeness(pixels: np.ndarray, grey: np.ndarray, pair: Pair) -> dict[str, float]:
     move, box, mask = pair
-    inside = grow(mask, -3) if grow(mask, -3).sum() > 40 else mask
+    core, near = grow(mask, -3), grow(mask, 3)
+    inside = core if core.sum() > 40 else mask
     here, there = cut(grey, box).astype(np.float32), counterpart(grey, move, box)
     fine, coarse = _bands(here, there)
-    around = grow(mask, 7) & ~grow(mask, 3)
+    around = grow(mask, 7) & ~near
     distances = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)
     stretches = np.linalg.svd(move[:, :2], compute_uv=False)
     tint = cv2.transform(cut(pixels, box) - counterpart(pixels, move, box), np.array([[1.0, 0, -1], [-0.5, 1, -0.5]]))
@@ -25,10 +26,10 @@ def measure_likeness(pixels: np.ndarray, grey: np.ndarray, pair: Pair) -> dict[s
         "thickness": np.log(distances.max()),
         **_agreement("grain", *fine, inside),
         **_agreement("texture", *coarse, inside),
-        **_shared_ground(*fine, grow(mask, 3)),
+        **_shared_ground(*fine, near),
         "beyond": _mismatch(*coarse, around) if around.any() else 0,
         "shading": np.log(blur(here - there, 2)[inside].std() + 0.1),
-        "tint": np.log(tint[inside].std(0).mean() + 0.1),
+        "tint": np.log(cv2.meanStdDev(tint, mask=inside.view(np.uint8))[1].mean() + 0.1),
         "contrast": np.log(here[inside].std() + 0.5),
         "flatness": (np.abs(here[inside] - np.bincount(cut(grey, box)[inside]).argmax()) <= 2).mean(),
         "directedness": _directedness(coarse[0], inside),
@@ -57,11 +58,11 @@ def _mismatch(ours: np.ndarray, theirs: np.ndarray, where: np.ndarray) -> float:
 def _agreement(name: str, ours: np.ndarray, theirs: np.ndarray, inside: np.ndarray) -> dict[str, float]:
     """Edges agree in look-alikes too, so the quiet third of the region is measured apart from the busy third."""
     energy = cv2.blur(ours * ours + theirs * theirs, (5, 5)).clip(0)
-    low, high = np.quantile(energy[inside], [1 / 3, 2 / 3])
+    low, high = quantile(energy[inside], 1 / 3, 2 / 3)
     weights = 1 / np.sqrt(energy + 0.1)
     # The outline is rough, so the best-matching part is measured by itself too.
     local = (cv2.blur((ours - theirs) ** 2, (5, 5))[inside].clip(0) + 0.02) / (energy[inside] + 0.02)
-    best, usual = np.log(np.quantile(local, [0.2, 0.5]) + 0.002)
+    best, usual = np.log(quantile(local, 0.2, 0.5) + 0.002)
     return {
         f"best_{name}": best,
         f"usual_{name}": usual,
@@ -76,12 +77,12 @@ def _agreement(name: str, ours: np.ndarray, theirs: np.ndarray, inside: np.ndarr
 def _shared_ground(ours: np.ndarray, theirs: np.ndarray, near: np.ndarray) -> dict[str, float]:
     """Printed characters match in any case. Copied ones bring the paper's grain along."""
     energy = cv2.blur(ours * ours + theirs * theirs, (7, 7)).clip(0)
-    ground = near & (energy < 4 * np.quantile(energy, 0.2) + 0.1)
+    ground = near & (energy < 4 * quantile(energy, 0.2) + 0.1)
     likeness = (2 * cv2.blur(ours * theirs, (7, 7)) / (energy + 0.1))[ground]
     return {
         "ground": np.log(len(likeness) + 10),
         "shared_ground": np.log((likeness > 0.6).sum() + 10),
-        "best_ground": np.quantile(likeness, 0.8) if len(likeness) > 20 else 0,
+        "best_ground": quantile(likeness, 0.8)[0] if len(likeness) > 20 else 0,
     }
 
 
@@ -98,5 +99,5 @@ def _repeats(grey: np.ndarray, pair: Pair, band: np.ndarray, inside: np.ndarray)
     if np.trace(pair.move[:, :2]) < 1.5:
         return 0
     others = np.linalg.inv(square), square @ square, (square + np.eye(3)) / 2
-    smooth = (blur(counterpart(grey, move[:2], pair.box), 1) for move in others)
+    smooth = (blur(counterpart(grey, move[:2], pair.box, cv2.INTER_LINEAR), 1) for move in others)
     return min(_mismatch(band, values - blur(values, 2), inside) for values in smooth)

@@ -1,16 +1,18 @@
-"""Pairs of places that look alike: by SIFT for any turn, scale or mirroring, and by hashed grain for smooth regions."""
+"""Pairs of places that look alike: by keypoints for any turn, scale or mirroring, and by hashed grain where smooth."""
 
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from forensic_cli.detectors.copy_move.keypoints import Keypoints, find_keypoints, round_peaks
 from forensic_cli.imaging.operations import blur
 
 NEAREST = 12  # pixels; closer places resemble each other anyway
 MOST_KEYPOINTS, MOST_SPOTS = 2000, 60_000
 MOST_KEYPOINT_MATCHES, MOST_SPOT_MATCHES = 1500, 60_000  # a regular pattern matches itself without end
 DISTINCT, IDENTICAL = 0.8, 0.2  # a match's distance against the third best's, or by itself
+ROWS_AT_ONCE = 64  # so that their correlations stay in the cache
 SPOT_GRID = np.arange(-6, 7, 3)
 HASH_TABLES = 5
 SPOT_LIKENESS = 0.8
@@ -49,36 +51,37 @@ NO_MATCHES = Matches(*(np.zeros(0, kind) for kind in (complex, complex, complex,
 
 
 def keypoint_matches(grey: np.ndarray) -> Matches:
-    """After Amerini et al. 2011. A mirrored keypoint's descriptor is a permutation of its own, so it costs nothing."""
-    sift = cv2.SIFT_create(MOST_KEYPOINTS, contrastThreshold=0.008, enable_precise_upscale=True)
-    keypoints, descriptors = sift.detectAndCompute(grey, None)
-    if len(keypoints) < 4:
+    """After Amerini et al. 2011."""
+    if not (keypoints := find_keypoints(grey, MOST_KEYPOINTS)):
         return NO_MATCHES
-    kept = _thinned(len(keypoints), MOST_KEYPOINTS)  # SIFT keeps every keypoint that ties with its last
-    keypoints, descriptors, count = [keypoints[index] for index in kept], descriptors[kept], len(kept)
-    places = np.array([complex(*point.pt) for point in keypoints])
-    frames = np.array([point.size for point in keypoints]) * np.exp(1j * np.radians([p.angle for p in keypoints]))
-    roots = np.sqrt(descriptors / (descriptors.sum(1, keepdims=True) + 1e-6))
-    reflected = roots.reshape(-1, 4, 4, 8)[:, ::-1, :, -np.arange(8)].reshape(-1, 128)
-    likeness = roots @ np.concatenate([roots, reflected]).T
-    x, y = places.real.astype(np.float32), places.imag.astype(np.float32)
-    rows, columns = np.divmod(np.flatnonzero(np.abs(x[:, None] - x) < NEAREST), count)
-    is_near = np.abs(y[rows] - y[columns]) < NEAREST
-    near = rows[is_near], columns[is_near]
-    likeness[near] = likeness[near[0], near[1] + count] = 0
-
-    own, best, distances = np.arange(count), [], []
-    for _ in range(3):
-        best.append(likeness.argmax(1))
-        distances.append(np.sqrt(np.maximum(2 - 2 * likeness[own, best[-1]], 0)))
-        likeness[own, best[-1]] = 0
-    rank, first = np.nonzero(np.array(distances[:2]) < np.maximum(DISTINCT * distances[2], IDENTICAL))
-    mirrored, second = np.divmod(np.array(best)[rank, first], count)
+    places, frames, _, odd = keypoints
+    best, closeness = _nearest(keypoints)
+    distances = np.sqrt(np.maximum(2 - 2 * closeness, 0))
+    rank, first = np.nonzero(distances[:2] < np.maximum(DISTINCT * distances[2], IDENTICAL))
+    second = best[rank, first]
+    mirrored = (odd[first] * odd[second]).sum(1) < 0
     turn = frames[second] / np.where(mirrored, frames[first].conj(), frames[first])
-    matches = Matches(
-        places[first], places[second], turn, mirrored > 0, 1 / (np.array(distances)[rank, first] ** 2 + 0.005)
-    )
+    matches = Matches(places[first], places[second], turn, mirrored, 1 / (distances[rank, first] ** 2 + 0.005))
     return matches.select(np.abs(np.log(np.abs(turn))) < np.log(3)).closest(MOST_KEYPOINT_MATCHES).both_ways()
+
+
+def _nearest(keypoints: Keypoints) -> tuple[np.ndarray, np.ndarray]:
+    """3×N: each keypoint's best matches some way off, mirrored or not, and their correlations."""
+    places, _, even, odd = keypoints
+    x, y = places.real.astype(np.int16), places.imag.astype(np.int16)
+    even_columns, odd_columns = even.T.copy(), odd.T.copy()
+    best, closeness = np.zeros((3, len(x)), int), np.zeros((3, len(x)), np.float32)
+    for start in range(0, len(x), ROWS_AT_ONCE):
+        rows = np.s_[start : start + ROWS_AT_ONCE]
+        likeness = odd[rows] @ odd_columns
+        np.add(np.abs(likeness, likeness), even[rows] @ even_columns, likeness)
+        is_near = np.maximum(np.abs(x[rows, None] - x), np.abs(y[rows, None] - y)) < NEAREST
+        likeness.put(np.flatnonzero(is_near), 0)
+        for rank in range(3):
+            best[rank, rows] = likeness.argmax(1)
+            chosen = np.arange(len(likeness)), best[rank, rows]
+            closeness[rank, rows], likeness[chosen] = likeness[chosen], 0
+    return best, closeness
 
 
 def spot_matches(grey: np.ndarray) -> Matches:
@@ -118,12 +121,7 @@ def _spots(band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     strength = np.abs(band)
     peaks = (strength >= cv2.dilate(strength, np.ones((5, 5)))) & (strength > 0.03)
     margin = SPOT_GRID[-1]
-    rows, columns = (indices + margin for indices in np.nonzero(peaks[margin:-margin, margin:-margin]))
-
-    def at(down: int, right: int) -> np.ndarray:
-        return band[rows + down, columns + right]
-
-    xx, yy = at(0, 2) + at(0, -2) - 2 * at(0, 0), at(2, 0) + at(-2, 0) - 2 * at(0, 0)
-    xy = (at(2, 2) + at(-2, -2) - at(2, -2) - at(-2, 2)) / 4
-    round_ = xx * yy - xy**2 > 0.08 * (xx + yy) ** 2  # a ridge matches all along itself
-    return rows[round_], columns[round_]
+    peaks[:margin] = peaks[-margin:] = peaks[:, :margin] = peaks[:, -margin:] = False
+    rows, columns = np.divmod(np.flatnonzero(peaks), peaks.shape[1])
+    is_round = round_peaks(band, rows, columns, 2)[0]
+    return rows[is_round], columns[is_round]

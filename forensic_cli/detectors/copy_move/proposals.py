@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from forensic_cli.detectors.copy_move.alignment import quantile
 from forensic_cli.detectors.copy_move.matches import Matches
 
 REACH = 64  # pixels, within which matches can vouch for each other
 FEWEST = 3
 SWEEP = 40  # how many neighbours in sorted order each match is compared with
 MOST_PAIRS = 1_000_000
+_DRAWS = np.random.default_rng(0).random((2, 48))
 
 
 class Proposal(NamedTuple):
@@ -57,8 +59,8 @@ def _consensus(here: np.ndarray, there: np.ndarray, rigid: bool) -> tuple[comple
     """The turn and shift that most matches follow: the best of those through two matches, refitted to its inliers."""
     if rigid:
         shifts = there - here
-        return 1, complex(np.median(shifts.real), np.median(shifts.imag))
-    a, b = np.random.default_rng(0).integers(len(here), size=(2, 48))
+        return 1, complex(quantile(shifts.real, 0.5)[0], quantile(shifts.imag, 0.5)[0])
+    a, b = (_DRAWS * len(here)).astype(int)
     turns = (there[a] - there[b]) / (here[a] - here[b] + 1e-6)
     agree = np.abs(turns[:, None] * (here - here[a, None]) + there[a, None] - there) < 2
     inliers = agree[agree.sum(1).argmax()]

@@ -1,9 +1,7 @@
 """Every pair of matching regions in a picture, with its measurements."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, zip_longest
 
 import cv2
 import numpy as np
@@ -12,10 +10,11 @@ from forensic_cli.detectors.copy_move.alignment import apply, cut
 from forensic_cli.detectors.copy_move.extent import Pair, find_extent
 from forensic_cli.detectors.copy_move.likeness import measure_likeness
 from forensic_cli.detectors.copy_move.matches import keypoint_matches, spot_matches
+from forensic_cli.detectors.copy_move.promise import promising
 from forensic_cli.detectors.copy_move.proposals import Proposal, propose
 from forensic_cli.detectors.copy_move.seams import measure_seams
 from forensic_cli.detectors.interface import Subject
-from forensic_cli.imaging.operations import Shape, resize, scaled_shape, shape_of
+from forensic_cli.imaging.operations import Shape, shape_of, shrink_to_area
 from forensic_cli.kinds import DOCUMENT, GRAPHIC, SCREENSHOT
 
 WORKING_PIXELS, KEYPOINT_PIXELS = 1_200_000, 600_000
@@ -44,9 +43,9 @@ class Candidate:
 
 
 def find_candidates(subject: Subject) -> list[Candidate]:
-    pixels = _within(subject.picture.pixels, WORKING_PIXELS)
+    pixels = shrink_to_area(subject.picture.pixels, WORKING_PIXELS)
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    small = _within(grey, KEYPOINT_PIXELS)
+    small = shrink_to_area(grey, KEYPOINT_PIXELS)
     overlaid = subject.overlaid(shape_of(grey))
     turned = propose(
         keypoint_matches(small).discounted(subject.overlaid(shape_of(small))), rigid=False, most=MOST_PROPOSALS
@@ -54,7 +53,7 @@ def find_candidates(subject: Subject) -> list[Candidate]:
     shifted = propose(spot_matches(grey).discounted(overlaid), rigid=True, most=MOST_PROPOSALS)
     turned = (proposal.scaled(grey.shape[1] / small.shape[1]) for proposal in turned)
     candidates: list[Candidate] = []
-    for proposal in filter(None, chain.from_iterable(zip_longest(turned, shifted))):
+    for proposal in promising(grey, turned, shifted):
         if sum(found.first.mask.size for found in candidates) > EFFORT * grey.size:
             break
         if any(_explains(pair, proposal) for found in candidates for pair in (found.first, found.second)):
@@ -70,11 +69,6 @@ def find_candidates(subject: Subject) -> list[Candidate]:
             }
             candidates.append(Candidate(first, second, pixels, likeness))
     return candidates
-
-
-def _within(picture: np.ndarray, pixels: int) -> np.ndarray:
-    shape = shape_of(picture)
-    return resize(picture, scaled_shape(shape, min(1, math.sqrt(pixels / math.prod(shape)))))
 
 
 def _explains(pair: Pair, proposal: Proposal) -> bool:
