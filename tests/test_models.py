@@ -11,6 +11,7 @@ from safetensors.torch import save_file
 from forensic_cli.errors import CheckpointError, UsageError
 from forensic_cli.models.checkpoint import KEY, Checkpoint, load_checkpoint, save_checkpoint
 from forensic_cli.models.config import CueNetConfig, Description, DNetConfig, Encoder, Preprocessing
+from forensic_cli.models.convnext import ConvNextEncoder
 from forensic_cli.models.device import choose_device
 from forensic_cli.models.fixed_encoders import HaarEncoder, SrmEncoder
 from forensic_cli.models.networks import build_network
@@ -89,6 +90,18 @@ def test_convnext_v1_weights_give_the_same_features_in_v2(tmp_path):
     torch.testing.assert_close(network.encoder(pictures)[3], original.forward_features(pictures), atol=1e-4, rtol=1e-4)
     with pytest.raises(CheckpointError, match="does not hold the weights of facebook/dinov2-small"):
         load_pretrained_encoder(build_network(CueNetConfig(blocks=4)), tmp_path / "v1")
+
+
+@pytest.mark.parametrize("size", ["atto", "tiny"])
+def test_our_convnext_agrees_with_timms(size):
+    torch.manual_seed(0)
+    original, ours = timm.create_model(f"convnextv2_{size}").eval(), ConvNextEncoder(f"convnextv2-{size}")
+    weights = {name: tensor for name, tensor in original.state_dict().items() if not name.startswith("head.")}
+    for name in (name for name in weights if ".grn." in name):
+        weights[name].normal_(0, 0.5)
+    ours.load_state_dict(weights)
+    pictures = torch.randn(2, 3, 64, 96)
+    torch.testing.assert_close(ours(pictures)[3], original.forward_features(pictures), atol=1e-3, rtol=1e-3)
 
 
 def test_our_dinov2_agrees_with_timms(tmp_path):

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from forensic_cli.detectors.network.tiles import join_tiles, tile_windows
 from forensic_cli.detectors.network.views import Viewer
+from forensic_cli.imaging.loader import Picture
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.prediction import Prediction
 
@@ -29,7 +30,9 @@ def test_tiles_that_disagree_leave_no_seam():
 
 def test_the_networks_work_does_not_grow_with_the_picture(model, photo):
     def views(repeats):
-        return [view.shape for view in Viewer(load_checkpoint(model)).views(np.tile(photo, (repeats, repeats, 1)))]
+        return [
+            view.shape for view in Viewer(load_checkpoint(model)).views(Picture(np.tile(photo, (repeats, repeats, 1))))
+        ]
 
     assert len(views(1)) == 1
     assert len(views(2)) > 1
@@ -39,7 +42,7 @@ def test_the_networks_work_does_not_grow_with_the_picture(model, photo):
 def test_what_only_the_tiles_see_is_in_the_map(model):
     pixels, viewer = np.zeros((600, 900, 3), np.uint8), Viewer(load_checkpoint(model))
     pixels[300:, 600:] = 8
-    whole, *tiles = viewer.views(pixels)
+    whole, *tiles = viewer.views(Picture(pixels))
     maps = [np.zeros(whole.shape[:2], np.float32), *(tile[..., 0].astype(np.float32) for tile in tiles)]
     joined = viewer.join((600, 900), [Prediction(each, np.zeros((2, 2, 3), np.float32), each.max()) for each in maps])
     assert (joined.logits[0, 0], joined.logits[-1, -1], joined.image_logit) == pytest.approx((0, 4, 4), abs=0.5)

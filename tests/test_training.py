@@ -10,6 +10,7 @@ import torch
 from helpers import box, save
 
 from forensic_cli.detectors.network.views import Viewer
+from forensic_cli.imaging.loader import Picture
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.config import DNetConfig
 from forensic_cli.models.engine import Engine
@@ -129,7 +130,7 @@ def test_a_model_of_details_sees_native_pixels(forensic, photos, photo):
     assert forensic("train-teacher", "--photos", photos, "--steps", 4, "--out", "m.safetensors", *options).code == 0
     checkpoint, pixels = load_checkpoint("m.safetensors"), photo[:101, :75]
     viewer = Viewer(checkpoint)
-    (view,) = viewer.views(pixels)
+    (view,) = viewer.views(Picture(pixels))
     assert (view[:101, :75] == pixels).all()
     assert viewer.join((101, 75), Engine(checkpoint, torch.device("cpu"))([view])).logits.shape == (101, 75)
 

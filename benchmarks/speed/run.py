@@ -26,7 +26,7 @@ from torch.utils.flop_counter import FlopCounterMode
 from forensic_cli import Analyzer
 from forensic_cli.detectors.network.views import Viewer
 from forensic_cli.imaging.folders import list_folder
-from forensic_cli.imaging.loader import load_picture
+from forensic_cli.imaging.loader import as_picture, load_picture
 from forensic_cli.imaging.operations import encode, encode_png, resize
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.device import mixed_precision
@@ -61,7 +61,8 @@ def process(command):
 def write_photos(photos, folder):
     """The same scenes at 512×512 and, as the camera's own pixels, at 12 MP."""
     pictures = (load_picture(path).pixels for path in list_folder(photos).images)
-    large = (pixels[:3000, :4000] for pixels in pictures if pixels.shape[0] >= 3000 and pixels.shape[1] >= 4000)
+    wide = (pixels.swapaxes(0, 1) if pixels.shape[0] > pixels.shape[1] else pixels for pixels in pictures)
+    large = (pixels[:3000, :4000].copy() for pixels in wide if pixels.shape[0] >= 3000 and pixels.shape[1] >= 4000)
     for number in range(6):
         pixels = next(large)
         (folder / f"large-{number}.jpg").write_bytes(encode(pixels, "JPEG", quality=92))
@@ -77,7 +78,7 @@ def in_other_environment(python, script):
 def networks(pixels, trufor):
     for name, path in shipped_models().items():
         checkpoint = load_checkpoint(path)
-        predict = partial(Engine(checkpoint, CPU), Viewer(checkpoint).views(pixels))
+        predict = partial(Engine(checkpoint, CPU), Viewer(checkpoint).views(as_picture(pixels)))
         taken = seconds(predict, 15)
         show(f"{name}, network", f"{taken:.3f} s, {trufor / taken:.1f} times as fast as TruFor")
         if name == DEFAULT_MODEL:

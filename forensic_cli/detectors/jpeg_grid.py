@@ -19,14 +19,14 @@ from forensic_cli.detectors.interface import Detector, NotApplicable, Sentences,
 from forensic_cli.imaging.operations import as_stored
 from forensic_cli.kinds import DOCUMENT, PHOTO
 
-MOST_TILES = 20_000
+MOST_TILES, TILES_AT_ONCE = 20_000, 48
 FINEST_STEP = 3  # a last save with coarser steps than this wipes out earlier grids
 OTHER_CODECS = ("JXL", "WEBP", "AVIF", "HEIF")
 CHANCE = 1 / 64
 NO_VOTE = -1
 
-# Row 8·s + k is frequency k of the block that starts s pixels into a tile of 15.
-_SHIFTED_DCT = np.concatenate([np.pad(DCT, ((0, 0), (shift, 7 - shift))) for shift in range(8)])
+# Row 8·k + s is frequency k of the block that starts s pixels into a tile of 15.
+_SHIFTED_DCT = np.stack([np.pad(DCT, ((0, 0), (shift, 7 - shift))) for shift in range(8)], 1).reshape(64, 15)
 
 
 class JpegGrid(Detector):
@@ -79,12 +79,18 @@ def _local_grid(voted: np.ndarray, cast: np.ndarray) -> Trace:
 
 def _votes(tiles: np.ndarray) -> np.ndarray:
     """Per tile, the one of 64 grids (8·row + column) that gives the most zeros."""
-    votes = np.empty(tiles.shape[:2], int)
-    for row, levels in enumerate(luma(tiles)):
-        zero = np.abs(_SHIFTED_DCT @ levels @ _SHIFTED_DCT.T) < 0.5
-        zeros = zero.view(np.uint8).reshape(-1, 8, 8, 64).sum(2, np.uint8).reshape(-1, 64, 8) @ np.ones(8, np.uint8)
-        second, best = np.sort(zeros, 1)[:, -2:].T
-        votes[row] = np.where((best > second) & (levels.std((1, 2)) > 1), zeros.argmax(1), NO_VOTE)
+    levels = luma(tiles).reshape(-1, 15, 15)
+    zeros = np.empty((64, len(levels)), np.uint8)
+    for start in range(0, len(levels), TILES_AT_ONCE):
+        # With the tiles along the last axis, two products transform them all, and each sum is over whole rows.
+        part = np.s_[start : start + TILES_AT_ONCE]
+        across = _SHIFTED_DCT @ np.ascontiguousarray(levels[part].transpose(1, 2, 0))
+        both = _SHIFTED_DCT @ across.reshape(15, -1)
+        is_zero = (np.abs(both, both) < 0.5).view(np.uint8)
+        by_column = is_zero.reshape(8, -1).sum(0, np.uint8).reshape(8, 8, -1)
+        zeros[:, part] = by_column.sum(1, np.uint8).reshape(64, -1)
+    is_clear = ((zeros == zeros.max(0)).sum(0) == 1) & (levels.std((1, 2)) > 1)
+    votes = np.where(is_clear, zeros.argmax(0), NO_VOTE).reshape(tiles.shape[:2])
     return np.where(unclipped(tiles), votes, NO_VOTE)
 
 

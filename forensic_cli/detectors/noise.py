@@ -48,7 +48,13 @@ def _diagonal_detail(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """One Haar step: each block's robust deviation of the diagonal detail, and the blocks at half size."""
     a, b, c, d = (levels[..., row::2, column::2] for row in (0, 1) for column in (0, 1))
     detail = np.abs(a - b - c + d).reshape(*levels.shape[:2], -1) / 2
-    return np.median(detail, 2) / 0.6745, (a + b + c + d) / 2
+    return _middle(np.sort(detail)) / 0.6745, (a + b + c + d) / 2
+
+
+def _middle(ordered: np.ndarray) -> np.ndarray:
+    """The median of an even count. Sorting is several times as fast as NumPy's own."""
+    half = ordered.shape[-1] // 2
+    return (ordered[..., half - 1] + ordered[..., half]) / 2
 
 
 DETECTOR = Noise

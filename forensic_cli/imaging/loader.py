@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 import os
 import warnings
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from forensic_cli.imaging.decoding import decode, open_image
 from forensic_cli.imaging.formats import sniff
 from forensic_cli.imaging.jpeg import split_exif
 from forensic_cli.imaging.metadata import Metadata
+from forensic_cli.imaging.operations import halve
 from forensic_cli.imaging.stored import OVER_PIXEL_LIMIT, Stored, check_size
 from forensic_cli.results import Box
 
@@ -53,6 +55,14 @@ class Picture:
     @property
     def size(self) -> tuple[int, int]:
         return self.full_size or (self.pixels.shape[1], self.pixels.shape[0])
+
+    def reduced(self, side: float) -> np.ndarray:
+        """The pixels, halved while they stay well above the area of this square. Detectors shrink on from there."""
+        halves = vars(self).setdefault("_halves", {0: self.pixels})
+        count = max(0, int(math.log2(min(math.sqrt(self.pixels.size / 3) / (1.5 * side), *self.pixels.shape[:2]))))
+        for level in range(len(halves), count + 1):
+            halves[level] = halve(halves[level - 1])
+        return halves[count]
 
     def part(self, box: Box) -> "Picture":
         left, top, right, bottom = box

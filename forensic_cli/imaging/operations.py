@@ -30,6 +30,12 @@ def resize(pixels: np.ndarray, shape: Shape) -> np.ndarray:
     return cv2.resize(pixels, shape[::-1], interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
 
 
+def halve(pixels: np.ndarray) -> np.ndarray:
+    """Several times as fast as any other ratio. An odd last row or column is lost."""
+    rows, columns = (length // 2 for length in shape_of(pixels))
+    return resize(pixels[: 2 * rows, : 2 * columns], (rows, columns))
+
+
 def resize_map(values: np.ndarray, shape: Shape) -> np.ndarray:
     """Bilinear, which never overshoots."""
     return cv2.resize(values, shape[::-1], interpolation=cv2.INTER_LINEAR)

@@ -1,5 +1,6 @@
 """Where a network runs, and in what precision."""
 
+import os
 import re
 import warnings
 
@@ -10,6 +11,7 @@ from torch import Tensor
 from forensic_cli.errors import UsageError
 from forensic_cli.models.config import Preprocessing
 
+PRECISIONS = ("bfloat16", "int8", "float32")  # a CPU that has one has those after it
 _OUT_OF_MEMORY = re.compile("out of memory|Invalid buffer size|ALLOC(ATION)?_FAILED|can't allocate memory")
 
 
@@ -39,8 +41,18 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.autocast("cuda", torch.bfloat16 if native else torch.float16)
-    enabled = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast("cpu", torch.bfloat16, enabled=enabled)
+    return torch.autocast("cpu", torch.bfloat16, enabled=device.type == "cpu" and cpu_precision() == "bfloat16")
+
+
+def cpu_precision() -> str:
+    """The fastest that this CPU has instructions for, unless FORENSIC_PRECISION names another."""
+    has = torch.cpu.get_capabilities()
+    fastest = "bfloat16" if has.get("avx512_bf16") else "int8" if has.get("avx2") else "float32"
+    usable = PRECISIONS[PRECISIONS.index(fastest) :]
+    chosen = os.environ.get("FORENSIC_PRECISION") or fastest
+    if chosen not in usable:
+        raise UsageError(f"FORENSIC_PRECISION is {chosen}: this CPU has {', '.join(usable)}")
+    return chosen
 
 
 def to_input(pixels: np.ndarray | Tensor, preprocessing: Preprocessing, device: torch.device) -> Tensor:

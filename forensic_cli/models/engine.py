@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -9,17 +10,17 @@ from torch import nn
 
 from forensic_cli.errors import CheckpointError, ForensicError
 from forensic_cli.models.checkpoint import Checkpoint
-from forensic_cli.models.device import is_out_of_memory, mixed_precision, to_input
+from forensic_cli.models.device import cpu_precision, is_out_of_memory, mixed_precision, to_input
+from forensic_cli.models.integer_layers import use_integers
 from forensic_cli.models.prediction import Prediction
 
 GPU_BATCH = 32
+Module = TypeVar("Module", bound=nn.Module)
 
 
 class Engine:
     def __init__(self, checkpoint: Checkpoint, device: torch.device) -> None:
-        # New modules and parameters, so that the checkpoint stays as it is, but no copy of the numbers.
-        shared = {id(p): nn.Parameter(p.data, requires_grad=False) for p in checkpoint.network.parameters()}
-        self.network = copy.deepcopy(checkpoint.network, shared).to(device).eval()
+        self.network = _shell(checkpoint.network).to(device).eval()
         self.preprocessing = checkpoint.description.preprocessing
         self.device = device
         self.batch_size = 1 if device.type == "cpu" else GPU_BATCH  # on a CPU, a batch only spills out of the cache
@@ -29,6 +30,8 @@ class Engine:
                 if isinstance(layer, nn.Linear | nn.Conv2d):
                     layer.to(precision.fast_dtype)
         else:
+            if device.type == "cpu" and cpu_precision() == "int8":
+                use_integers(self.network)
             self.network.float()
 
     def __call__(self, views: Sequence[np.ndarray]) -> list[Prediction]:
@@ -58,3 +61,14 @@ class Engine:
             raise CheckpointError("the model's output is not finite: its weights are unusable")
         masks, kinds = output.mask[:, 0].cpu().numpy(), output.kind.permute(0, 2, 3, 1).contiguous().cpu().numpy()
         return list(map(Prediction, masks, kinds, output.image.tolist()))
+
+
+def _shell(module: Module) -> Module:
+    """New modules and parameters, so that the checkpoint stays as it is, but no copy of the numbers."""
+    shell = copy.copy(module)
+    vars(shell).update(
+        _modules={name: part if part is None else _shell(part) for name, part in module._modules.items()},
+        _parameters={name: p if p is None else nn.Parameter(p.data, False) for name, p in module._parameters.items()},
+        _buffers=dict(module._buffers),
+    )
+    return shell

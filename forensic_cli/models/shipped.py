@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -28,7 +29,7 @@ class WeightsFile(Record):
     def of(cls, path: Path, folder: Path) -> Self:
         is_shipped = path.resolve() == _shipped(path.stem)
         file = path.stem if is_shipped else Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
-        return cls(file=file, sha256=sha256_of(path))
+        return cls(file=file, sha256=hash_of(path))
 
     def path(self, folder: Path) -> Path:
         return (
@@ -40,7 +41,7 @@ class WeightsFile(Record):
         path = self.path(folder)
         if not path.is_file():
             raise CheckpointError(f"the bundle needs {path}, which is missing")
-        if sha256_of(path) != self.sha256:
+        if hash_of(path) != self.sha256:
             raise CheckpointError(f"{path} has changed since the bundle was fitted: run `forensic fit` again")
         return path
 
@@ -65,7 +66,18 @@ def locate_model(model: str | Path) -> Path:
 
 
 def identify_model(path: Path) -> ModelIdentity:
-    return ModelIdentity(path.stem, sha256_of(path))
+    return ModelIdentity(path.stem, hash_of(path))
+
+
+def hash_of(path: Path) -> str:
+    """A start asks several times, and reads the file once."""
+    status = path.stat()
+    return _hash(path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=32)
+def _hash(path: Path, *_version: int) -> str:
+    return sha256_of(path)
 
 
 def _shipped(name: str) -> Path:

@@ -39,7 +39,7 @@ class Scouting:
 
     def prepare(self, picture: Picture) -> list[np.ndarray]:
         side = self.checkpoint.description.preprocessing.view_side
-        return [resize(picture.pixels, (side, side))]
+        return [resize(picture.reduced(side), (side, side))]
 
     def run(self, views: list[np.ndarray]) -> list[Prediction]:
         return self.engine(views)

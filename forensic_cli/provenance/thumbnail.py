@@ -17,6 +17,8 @@ DIFFERENT = 22  # grey levels, over a patch; makers' own tone curves and crops s
 
 
 def load_thumbnail(picture: Picture) -> np.ndarray | None:
+    if not picture.metadata.thumbnail:  # Pillow would import every decoder to make sure
+        return None
     try:
         return as_upright(load_whole(picture.metadata.thumbnail).pixels, picture.orientation)
     except ImageError:

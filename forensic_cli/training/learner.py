@@ -13,8 +13,8 @@ from forensic_cli.errors import UsageError
 from forensic_cli.models.adapters import learnt_weights
 from forensic_cli.models.device import mixed_precision
 from forensic_cli.models.dino import Block
-from forensic_cli.models.int8 import to_int8
 from forensic_cli.models.networks import Network
+from forensic_cli.training.int8 import to_int8
 from forensic_cli.training.settings import LearningSettings
 
 WARM_UP_STEPS = 100
@@ -38,6 +38,8 @@ class Learner:
 
     def use_int8(self, pictures: Tensor) -> None:
         """The average, which is what is validated and saved, keeps its exact weights."""
+        if not torch.cpu.get_capabilities().get("avx512_vnni"):  # PyTorch's other way to multiply integers is slow
+            return
         blocks = [module for module in self.network.modules() if isinstance(module, Block)]
         if blocks and not shutil.which(torch._inductor.config.cpp.cxx[-1]):
             raise UsageError("--int8 needs a C++ compiler: install g++, or name another in CXX")

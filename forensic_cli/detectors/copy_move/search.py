@@ -43,7 +43,7 @@ class Candidate:
 
 
 def find_candidates(subject: Subject) -> list[Candidate]:
-    pixels = shrink_to_area(subject.picture.pixels, WORKING_PIXELS)
+    pixels = shrink_to_area(subject.picture.reduced(WORKING_PIXELS**0.5), WORKING_PIXELS)
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     small = shrink_to_area(grey, KEYPOINT_PIXELS)
     overlaid = subject.overlaid(shape_of(grey))

@@ -21,6 +21,7 @@ SMALLEST_SIDE = 200
 LEAST_DETAILED = 0.3  # 99% of the pictures that the judges learnt from have more, and a bare wall can look drawn
 LEAST_LOCATED = -2.3  # the strength that 3% of honest pictures exceed
 CONTRAST = 2
+JUDGED_FROM = 2  # times its side, so that the middle square of a wide picture is still shrunk
 ANYWHERE = np.zeros((1, 1), np.float32)
 
 
@@ -53,7 +54,8 @@ class GeneratedDetector(Detector):
         if min(shape_of(subject.picture.pixels)) < SMALLEST_SIDE:
             raise NotApplicable(f"This check needs at least {SMALLEST_SIDE} pixels on each side.")
         traced = [traced_view(subject.picture.pixels)] if self.inspector.tracer else []
-        judged = judged_view(traced[0] if traced else subject.picture.pixels, self.inspector.judge.config.side)
+        side = self.inspector.judge.config.side
+        judged = judged_view(traced[0] if traced else subject.picture.reduced(JUDGED_FROM * side), side)
         if detailed_share(judged) < LEAST_DETAILED:
             raise NotApplicable("The middle of the picture is too plain for this check.")
         return [judged, *traced]

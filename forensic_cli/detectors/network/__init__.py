@@ -36,7 +36,7 @@ class NetworkDetector(Detector):
         return Engine(self.checkpoint, choose_device(self.setup.device))
 
     def prepare(self, subject: Subject) -> list[np.ndarray]:
-        return self.viewer.views(subject.picture.pixels)
+        return self.viewer.views(subject.picture)
 
     def run(self, views: list[np.ndarray]) -> list[Prediction]:
         return self.engine(views)

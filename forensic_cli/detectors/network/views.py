@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from forensic_cli.detectors.network.tiles import Window, join_tiles, tile_windows
+from forensic_cli.imaging.loader import Picture
 from forensic_cli.imaging.operations import Shape, resize, resize_map, shape_of, shape_within, shrink_to_area
 from forensic_cli.models.checkpoint import Checkpoint
 from forensic_cli.models.prediction import Prediction
@@ -27,12 +28,12 @@ class Viewer:
         below, right = (-length % self.multiple for length in shape_of(pixels))
         return np.pad(pixels, ((0, below), (0, right), (0, 0)), "edge")
 
-    def views(self, pixels: np.ndarray) -> list[np.ndarray]:
-        """`pixels`: H×W×3 uint8 RGB. The whole picture, and then its tiles if it is large."""
-        if not self.tiles or math.prod(shape_of(pixels)) < (TILES_FROM * self.side) ** 2:
-            return [self.whole(pixels)]
-        shape, windows = self._tiling(shape_of(pixels))
-        pixels = resize(pixels, shape)
+    def views(self, picture: Picture) -> list[np.ndarray]:
+        """The whole picture, and then its tiles if it is large."""
+        if not self.tiles or math.prod(shape_of(picture.pixels)) < (TILES_FROM * self.side) ** 2:
+            return [self.whole(picture.pixels if self.native else picture.reduced(self.side))]
+        shape, windows = self._tiling(shape_of(picture.pixels))
+        pixels = resize(picture.reduced(TILE_ZOOM * self.side), shape)
         tiles = (pixels[window] for window in windows)
         return [self.whole(pixels), *(self._view(tile, math.sqrt(tile.size / 3)) for tile in tiles)]
 

@@ -1,4 +1,4 @@
-"""Frozen linear layers that multiply in 8 bits, which CPUs do twice as fast as in bfloat16."""
+"""Frozen linear layers that multiply in 8 bits and pass gradients on, twice as fast as in bfloat16."""
 
 from collections.abc import Callable
 from typing import Any
