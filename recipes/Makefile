@@ -1,4 +1,4 @@
-# Makes the shipped models. Run it again to go on after a stop. See README.md.
+# Makes WORK/weights: every model, and its bundle. Run it again to go on after a stop. See README.md.
 #
 #   make -f recipes/Makefile DATA=data WORK=work [-j CORES] [TARGET]
 
@@ -8,11 +8,14 @@ endif
 
 PYTHON ?= python
 SHRINK ?= 1
+STUDY ?= 2700
 export OMP_NUM_THREADS ?= 1
 
 here := $(dir $(lastword $(MAKEFILE_LIST)))
 data := $(abspath $(DATA))
 work := $(abspath $(WORK))
+weights := $(work)/weights
+cache := $(abspath $(or $(CACHE),$(work)/cache))
 forensic := $(PYTHON) -m forensic_cli
 kinds := splice copy-move inpaint
 
@@ -22,9 +25,10 @@ count = $(shell echo $$((($(1) + $(SHRINK) - 1) / $(SHRINK))))
 # A checkpoint exists long before its run ends, so a stamp says that a step is done.
 vpath %.done $(work)
 stamp = touch $(work)/$@
+model = $(work)/$(basename $(1)).safetensors
 
 .PHONY: all
-all: teacher.done $(kinds:%=%.done) d-net.done
+all: $(addsuffix .bundle.done,cue-net cue-net-large cue-net-fast d-net generated-large)
 
 # Material
 
@@ -40,9 +44,12 @@ fills-%.done:
 	mkdir -p $(work)/fills && mv $(work)/partial/$*/* $(work)/fills/$*
 	$(stamp)
 
-edits.done: $(painters:%=fills-%.done)
+# Cue-Net learns from those that are quick to make or as large as its crops, and from real edits.
+pasted := latent inpainter shuffled transposed
+edits.done: $(pasted:%=fills-%.done)
+	mkdir -p $(work)/edits
 	$(PYTHON) $(here)edits.py $(data)/pictures/train $(work)/edits/edited
-	ln -sf $(painters:%=../fills/%) $(work)/edits/
+	ln -sf $(pasted:%=../fills/%) $(work)/edits/
 	$(stamp)
 
 photos.done:
@@ -50,41 +57,112 @@ photos.done:
 	ln -sf $(filter-out %/modern,$(wildcard $(data)/train/photos/*)) $(work)/photos/
 	$(stamp)
 
-material := --photos $(work)/photos --pages $(data)/train/pages --held-out 0.03 --calibration-photos 0
-material += --resume $(if $(CACHE),--cache $(CACHE))
-train = $(forensic) $(1) $(material) --out $(work)/$(basename $@).safetensors --steps $(call count,$(2))
-cue-net := --bce-weight 0.4 --view-side 448 --int8
+# $(call train,COMMAND,STEPS,OPTIONS)
+define train
+$(forensic) $(1) --photos $(work)/photos --pages $(data)/train/pages --held-out 0.03 --calibration-photos 0 \
+  --cache $(cache) --resume --out $(call model,$@) --steps $(call count,$(2)) $(3) $(TRAINING)
+$(stamp)
+endef
+from = --init $(call model,$<)
+cue-net := --bce-weight 0.4 --view-side 448 --int8 --validate-every 1000
 fills := --fills $(work)/edits
-from = --init $(work)/$(basename $<).safetensors
-
-# Teachers
-
 # Small crops teach most of it, and cost least.
 brisk := --batch-size 12 --schedule constant --learning-rate 1e-3 --encoder-learning-rate 3e-4 --averaging 0.998
 
+# Teachers. The generalist's adapters add up to rank 64, which is what a file holds beside its base.
+
 teacher-1.done: photos.done
-	$(call train,train-teacher,6000) $(cue-net) $(brisk) --encoder dinov2-base --blocks 12 --width 64 --crop 126 \
-	  --adapter-rank 24 --validate-every 1000
-	$(stamp)
+	$(call train,train-teacher,6000,$(cue-net) $(brisk) --encoder dinov2-base --blocks 12 --width 64 --crop 126 \
+	  --adapter-rank 24)
 
 teacher-2.done: teacher-1.done edits.done
-	$(call train,train-teacher,8500) $(cue-net) $(brisk) $(fills) $(from) --seed 1 --crop 140 \
-	  --adapter-rank 24 --validate-every 1000
-	$(stamp)
+	$(call train,train-teacher,8500,$(cue-net) $(brisk) $(fills) $(from) --seed 1 --crop 140 --adapter-rank 24)
 
 teacher.done: teacher-2.done
-	$(call train,train-teacher,4400) $(cue-net) $(fills) $(from) --seed 2 --crop 252 --final-crop 392 --batch-size 6 \
-	  --learning-rate 6e-4 --encoder-learning-rate 1.8e-4 --adapter-rank 16 --validate-every 900
-	$(stamp)
+	$(call train,train-teacher,4400,$(cue-net) $(fills) $(from) --seed 2 --crop 252 --final-crop 392 --batch-size 6 \
+	  --learning-rate 6e-4 --encoder-learning-rate 1.8e-4 --adapter-rank 16)
 
 $(kinds:%=%.done): %.done: teacher.done
-	$(call train,train-teacher,1500) $(cue-net) $(fills) $(from) --seed 3 --kind $* \
-	  --learning-rate 6e-4 --encoder-learning-rate 2.5e-4
+	$(call train,train-teacher,1200,$(cue-net) $(fills) $(from) --seed 3 --kind $* \
+	  --learning-rate 6e-4 --encoder-learning-rate 2.5e-4)
+
+# Students. Asking the teachers costs more than learning does, so both first learn from the labels alone, and then
+# see the same crops, whose answers are cached.
+
+taught = $(cue-net) $(fills) $(from) $(foreach kind,$(kinds),--teacher $(call model,$(kind))) --seed 5 --final-crop 448
+
+cue-net-1.done: photos.done edits.done
+	$(call train,train-teacher,14000,$(cue-net) $(brisk) $(fills) --seed 4 --crop 154)
+
+cue-net-2.done: cue-net-1.done $(kinds:%=%.done)
+	$(call train,distill,3000,$(taught) --learning-rate 6e-4 --encoder-learning-rate 2e-4)
+
+cue-net-fast-1.done: photos.done edits.done
+	$(call train,train-teacher,14000,$(cue-net) $(brisk) $(fills) --seed 4 --crop 192 --encoder convnextv2-atto)
+
+cue-net-fast-2.done: cue-net-fast-1.done cue-net-2.done
+	$(call train,distill,3000,$(taught) --view-side 384 --learning-rate 6e-4 --encoder-learning-rate 2e-4)
+
+# The others
+
+d-net-1.done: photos.done
+	$(call train,train-teacher,24000,--arch d-net --details --crop 96 --batch-size 32 --dice-weight 0.3 \
+	  --edited-weight 4 --learning-rate 2e-3 --schedule decay --weight-decay 0.02 --averaging 0.998 \
+	  --validate-every 2000 --validation-samples 1600)
+
+scouting := --final-crop 384 --batch-size 12 --learning-rate 2e-3 --encoder-learning-rate 1e-3 --averaging 0.99
+
+scout-1.done: photos.done
+	$(call train,train-teacher,3000,$(scouting) --arch scout --crop 256 --learning-rate 3e-3 \
+	  --encoder-learning-rate 1.5e-3)
+
+scout-2.done: scout-1.done
+	$(call train,train-teacher,1800,$(scouting) $(from) --seed 1 --crop 256)
+
+scout-3.done: scout-2.done
+	$(call train,train-teacher,3400,$(scouting) $(from) --seed 2 --crop 320 --averaging 0.995)
+
+generated.done: $(painters:%=fills-%.done)
+	$(forensic) models download generated-large
+	$(forensic) train-generated $(data)/pictures --fills $(work)/fills --work $(work)/generated \
+	  --tracer-steps $(call count,3500) --out $(weights)/generated.safetensors --overwrite
 	$(stamp)
 
-# D-Net
+# The files as they ship
 
-d-net.done: photos.done
-	$(call train,train-teacher,30000) --arch d-net --details --crop 96 --batch-size 32 --dice-weight 0.3 --edited-weight 4 \
-	  --learning-rate 2e-3 --schedule decay --weight-decay 0.02 --averaging 0.998 --validate-every 2000 --validation-samples 1600
+packed := cue-net-large cue-net cue-net-fast d-net scout
+cue-net-large.done: teacher.done
+cue-net-large.done: base := dinov2-base
+cue-net.done: cue-net-2.done
+cue-net-fast.done: cue-net-fast-2.done
+d-net.done: d-net-1.done
+scout.done: scout-3.done
+$(packed:%=%.done):
+	$(PYTHON) $(here)pack.py $(call model,$^) $(weights)/$(basename $@).safetensors $(base)
 	$(stamp)
+
+shipped = $(weights)/$(1).safetensors
+
+# $(call fit,OPTIONS)
+define fit
+$(forensic) fit --photos $(data)/calibration/photos --pages $(data)/calibration/pages --cache $(cache) \
+  --study-photos $(data)/train/photos --out $(weights)/$(basename $@).json --overwrite $(1)
+$(stamp)
+endef
+
+cue-net.bundle.done: cue-net.done d-net.done scout.done generated.done
+	$(call fit,--model $(call shipped,cue-net) --scout $(call shipped,scout) --detail-model $(call shipped,d-net) \
+	  --generated-model $(call shipped,generated) --study-pages $(data)/train/pages --study-count $(STUDY))
+
+# The others take the matcher's classifier from that bundle, and what they share with it from the cache.
+like-default := --base $(weights)/cue-net.bundle.json --study-count 0
+
+cue-net-large.bundle.done cue-net-fast.bundle.done: %.bundle.done: %.done cue-net.bundle.done
+	$(call fit,$(like-default) --model $(call shipped,$*))
+
+d-net.bundle.done: cue-net.bundle.done
+	$(call fit,$(like-default) --model $(call shipped,d-net) \
+	  $(addprefix --detector=,characters copy-move demosaicing detail double-jpeg jpeg-grid noise))
+
+generated-large.bundle.done: cue-net.bundle.done
+	$(call fit,$(like-default) --model $(call shipped,cue-net) --generated-model $(call shipped,generated-large))

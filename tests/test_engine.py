@@ -5,6 +5,7 @@ import torch
 from forensic_cli.errors import ForensicError
 from forensic_cli.models.checkpoint import load_checkpoint
 from forensic_cli.models.engine import Engine
+from forensic_cli.models.shipped import locate_model
 
 
 @pytest.fixture
@@ -47,3 +48,18 @@ def test_cuda_without_a_gpu_is_a_clear_error(forensic, photos, model):
     outcome = forensic("detect", photos, "--device", "cuda", "--model", model)
     assert (outcome.code, outcome.out) == (2, "")
     assert "no cuda device" in outcome.err
+
+
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx2"), reason="needs an x86 CPU")
+def test_integers_give_nearly_the_answer_of_float32(monkeypatch, photo):
+    checkpoint, view, logits = load_checkpoint(locate_model("cue-net")), photo[:154, :224].copy(), {}
+    for precision in ("int8", "float32"):  # in this order, since the checkpoint has to stay as it was
+        monkeypatch.setenv("FORENSIC_PRECISION", precision)
+        logits[precision] = Engine(checkpoint, torch.device("cpu"))([view])[0].logits
+    assert 0 < np.abs(logits["int8"] - logits["float32"]).mean() < 0.4
+
+
+def test_an_unknown_precision_is_a_clear_error(forensic, photos, model, monkeypatch):
+    monkeypatch.setenv("FORENSIC_PRECISION", "half")
+    outcome = forensic("detect", photos, "--model", model, "--device", "cpu")
+    assert (outcome.code, "this CPU has" in outcome.err) == (2, True)

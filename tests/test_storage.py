@@ -39,3 +39,12 @@ def test_only_what_was_learnt_is_stored_beside_a_base(forensic, published, tmp_p
     before, after = (each(pictures).mask for each in (tracer, load_checkpoint(tmp_path / "learnt").network))
     assert (after - before).abs().max() < 0.05 * before.abs().max()
     assert (tmp_path / "learnt").stat().st_size < 0.25 * (tmp_path / "whole").stat().st_size
+
+
+def test_a_compact_file_is_little_over_half_the_size_and_answers_alike(model, tmp_path):
+    checkpoint = load_checkpoint(model)
+    save_checkpoint(tmp_path / "compact", checkpoint, compact=True)
+    pictures = torch.randn(1, 3, 56, 56)
+    before, after = (each.network.encoder(pictures)[2] for each in (checkpoint, load_checkpoint(tmp_path / "compact")))
+    assert 0 < (after - before).abs().mean() < 0.01
+    assert (tmp_path / "compact").stat().st_size < 0.65 * model.stat().st_size

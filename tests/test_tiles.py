@@ -46,3 +46,10 @@ def test_what_only_the_tiles_see_is_in_the_map(model):
     maps = [np.zeros(whole.shape[:2], np.float32), *(tile[..., 0].astype(np.float32) for tile in tiles)]
     joined = viewer.join((600, 900), [Prediction(each, np.zeros((2, 2, 3), np.float32), each.max()) for each in maps])
     assert (joined.logits[0, 0], joined.logits[-1, -1], joined.image_logit) == pytest.approx((0, 4, 4), abs=0.5)
+
+
+def test_a_reduced_picture_is_the_smallest_half_that_is_still_ample(photo):
+    picture = Picture(np.tile(photo, (5, 5, 1)))
+    assert [picture.reduced(side).shape[:2] for side in (100, 700, 300)] == [(200, 300), (800, 1200), (400, 600)]
+    assert picture.reduced(300)[:80, :120].mean() == pytest.approx(photo.mean(), abs=0.3)
+    assert Picture(np.zeros((3, 90_000, 3), np.uint8)).reduced(16).size

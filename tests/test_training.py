@@ -9,6 +9,7 @@ import pytest
 import torch
 from helpers import box, save
 
+from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.detectors.network.views import Viewer
 from forensic_cli.imaging.loader import Picture
 from forensic_cli.models.checkpoint import load_checkpoint
@@ -17,6 +18,7 @@ from forensic_cli.models.engine import Engine
 from forensic_cli.models.networks import build_network
 from forensic_cli.progress import untracked
 from forensic_cli.synthesis.photos import find_photos
+from forensic_cli.training.labelled import LabelledSource
 from forensic_cli.training.learner import Learner
 from forensic_cli.training.loop import Training
 from forensic_cli.training.presets import settle
@@ -193,3 +195,23 @@ def test_a_scout_learns_contents_and_overlays_and_gives_no_verdict(forensic, tmp
         "does not look for edits"
         in forensic("fit", "--photos", photos, "--model", "s.safetensors", "--out", "a.json").err
     )
+
+
+def test_windows_keep_their_masks_in_place_and_their_scale(tmp_path, photo):
+    pixels, mask = photo.copy(), box(photo.shape[:2], 40, 70, 60, 100)
+    pixels[mask] = 0, 255, 255
+    save(tmp_path / "set/images/a.png", pixels)
+    save(tmp_path / "set/masks/a.png", mask)
+    source = LabelledSource(open_dataset(tmp_path / "set").examples, (64, 64), 0, view_side=196, compress=False)
+    samples = [source[index] for index in range(20)]
+    assert all(((each.pixels == (0, 255, 255)).all(2) == each.mask).all() for each in samples)
+    assert len({each.mask.sum() for each in samples}) > 10
+
+
+def test_a_run_in_8_bits_saves_exact_weights(forensic, photos, model, monkeypatch):
+    monkeypatch.setattr(torch.nn.Module, "compile", lambda *_, **__: None)  # it takes a minute
+    options = "--photos", photos, "--steps", 2, "--init", model, "--calibration-photos", 0, *QUICK
+    assert forensic("train-teacher", *options, "--int8", "--out", "m.safetensors").code == 0
+    before, after = (load_checkpoint(path).network.encoder.blocks[0] for path in (model, "m.safetensors"))
+    assert after.fc1.weight.equal(before.fc1.weight)
+    assert not after.qkv.weight.equal(before.qkv.weight)

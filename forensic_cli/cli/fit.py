@@ -40,6 +40,12 @@ def fit(
     generated_model: Annotated[
         str | None, Option(metavar="NAME|FILE", help="Another model of generated pictures, from train-generated.")
     ] = None,
+    detail_model: Annotated[
+        str | None, Option(metavar="FILE", help="A network for characters on pages, from train-teacher --details.")
+    ] = None,
+    base: Annotated[
+        str | None, Option(metavar="NAME|FILE", help="A bundle to start from, with --model as its network.")
+    ] = None,
     study_photos: Annotated[
         Path | None, Option(help="Other photos, on which the matcher learns anew.", rich_help_panel=STUDY)
     ] = None,
@@ -69,6 +75,8 @@ def fit(
         detectors=detector or (),
         scout=scout,
         generated_model=generated_model,
+        detail_model=detail_model,
+        base=base,
         study_photos=study_photos,
         study_pages=study_pages,
         study_count=study_count,

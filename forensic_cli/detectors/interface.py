@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from forensic_cli.imaging.loader import Picture
 
 NETWORK = "network"  # the detector whose map the others are compared with
+DETAIL = "detail"
 
 
 class NotApplicable(Exception):

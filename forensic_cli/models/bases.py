@@ -52,7 +52,15 @@ DINO_SMALL = Base(
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     88249960,
 )
-BASES = {base.name: base for base in (SIGLIP, DINO_SMALL)}
+DINO_BASE = Base(
+    "dinov2-base",
+    "cue-net-large",
+    "facebook/dinov2-base",
+    "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+    346345912,
+)
+BASES = {base.name: base for base in (SIGLIP, DINO_SMALL, DINO_BASE)}
 LARGE_MODELS = {"generated-large": "cue-net with a larger and slower judge of generated pictures and AI edits."}
 
 

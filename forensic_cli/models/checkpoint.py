@@ -11,7 +11,7 @@ from torch import Tensor
 from forensic_cli.errors import CheckpointError
 from forensic_cli.models import bases, storage
 from forensic_cli.models.adapters import merge_adapters
-from forensic_cli.models.config import Description, Record
+from forensic_cli.models.config import Description
 from forensic_cli.models.description import FORMAT_VERSION, KEY, parse_header, read_description
 from forensic_cli.models.networks import Network, build_network
 from forensic_cli.models.siglip import SiglipEncoder
@@ -23,20 +23,23 @@ class Checkpoint:
     network: Network
     description: Description
 
-    def describing(self, **changes: Record) -> "Checkpoint":
+    def describing(self, **changes: object) -> "Checkpoint":
         """The same network, with parts of its description replaced."""
         return Checkpoint(self.network, self.description.model_copy(update=changes))
 
 
-def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    """Adapters are merged, and matrices are float16, or rounded in a judge. What a base holds is left out."""
+def save_checkpoint(path: Path, checkpoint: Checkpoint, compact: bool = False) -> None:
+    """Adapters are merged, and matrices are float16, or rounded in a judge. What a base holds is left out.
+
+    `compact` stores a transformer's matrices in 8 bits.
+    """
     network = copy.deepcopy(checkpoint.network).cpu()
     merge_adapters(network)
     if not all(
         (tensor.half() if tensor.ndim > 1 else tensor).isfinite().all() for tensor in network.state_dict().values()
     ):
         raise CheckpointError(f"the weights are no longer finite, so {path} is left as it was")
-    tensors = _stored(network, _base_weights(network, checkpoint.description))
+    tensors = _stored(network, _base_weights(network, checkpoint.description), compact)
     header = {
         "format_version": FORMAT_VERSION,
         "weights_sha256": digest_tensors(tensors),
@@ -94,7 +97,7 @@ def _base_weights(network: Network, description: Description) -> dict[str, Tenso
     }
 
 
-def _stored(network: Network, given: Mapping[str, Tensor]) -> dict[str, Tensor]:
+def _stored(network: Network, given: Mapping[str, Tensor], compact: bool) -> dict[str, Tensor]:
     coarse = tuple(f"{name}.blocks." for name, module in network.named_modules() if isinstance(module, SiglipEncoder))
     tensors: dict[str, Tensor] = {}
     for name, tensor in network.state_dict().items():
@@ -104,6 +107,8 @@ def _stored(network: Network, given: Mapping[str, Tensor]) -> dict[str, Tensor]:
             parts = storage.difference(tensor, given[name])
         elif name.startswith(coarse) and tensor.ndim == 2:
             parts = storage.rounded(tensor)
+        elif compact and ".blocks." in name and tensor.ndim == 2:
+            parts = storage.in_bytes(tensor)
         else:
             parts = {"": tensor.half() if tensor.ndim > 1 else tensor}
         tensors |= {name + suffix: part for suffix, part in parts.items()}

@@ -18,7 +18,7 @@ Encoder = Literal[
     "convnextv2-base",
     "convnextv2-large",
 ]
-BaseName = Literal["siglip2-large", "dinov2-small"]
+BaseName = Literal["siglip2-large", "dinov2-small", "dinov2-base"]
 Edge = Literal["none", "low", "high", "fused"]
 Pooling = Literal["mean", "peak"]
 Downsampling = Literal["conv", "max-pool"]

@@ -1,4 +1,4 @@
-"""Matrices in few bytes: rounded to nine levels, or as their small difference from a pretrained base."""
+"""Matrices in few bytes: in 8 bits, rounded to nine levels, or as their small difference from a pretrained base."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -14,6 +14,7 @@ STEP_UNIT = 2**-8  # brings the steps into the range of float8
 RANK = 64  # of a difference; adapters that are merged leave no more
 
 CODES, STEPS = ".codes", ".steps"
+BYTES, ROW_STEPS = ".bytes", ".row_steps"
 UP, DOWN, SCALES = ".up", ".down", ".scales"
 
 
@@ -31,6 +32,12 @@ def rounded(matrix: Tensor) -> dict[str, Tensor]:
     digits = ((groups / steps).round().clamp(-TOP, TOP) + TOP).flatten()
     codes = (F.pad(digits, (0, -len(digits) % PER_CODE)).view(-1, PER_CODE) * _places()).sum(1)
     return {CODES: codes.int().to(torch.uint16), STEPS: (steps / STEP_UNIT).to(torch.float8_e4m3fn)}
+
+
+def in_bytes(matrix: Tensor) -> dict[str, Tensor]:
+    """By suffix: int8, with a step for each row."""
+    steps = matrix.float().abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
+    return {BYTES: (matrix / steps).round().to(torch.int8), ROW_STEPS: steps}
 
 
 def difference(matrix: Tensor, base: Tensor) -> dict[str, Tensor]:
@@ -52,9 +59,11 @@ def unpacked(stored: Mapping[str, Tensor], bases: Mapping[str, Tensor]) -> dict[
             looked_up = _digits().view(torch.int16).numpy().take(tensor.numpy(), 0)  # in under half of torch's time
             levels = torch.from_numpy(looked_up).view(torch.bfloat16).flatten()[: steps.numel() * GROUP]
             tensors[name] = levels.view(len(steps), -1, GROUP).mul_(steps).flatten(1)
+        elif key.endswith(BYTES):
+            tensors[name] = tensor.float().mul_(stored[name + ROW_STEPS])
         elif key.endswith(UP):
             tensors[name] = bases[name] + (tensor * stored[name + SCALES]) @ stored[name + DOWN].float().T
-        elif not key.endswith((STEPS, DOWN, SCALES)):
+        elif not key.endswith((STEPS, ROW_STEPS, DOWN, SCALES)):
             tensors[key] = tensor.float() if tensor.is_floating_point() else tensor
     return tensors
 

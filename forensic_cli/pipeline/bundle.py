@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
 
-from forensic_cli.detectors.interface import NETWORK
+from forensic_cli.detectors.interface import DETAIL, NETWORK
 from forensic_cli.errors import CheckpointError, reason
 from forensic_cli.kinds import CONTENTS, GENERATED, PHOTO
 from forensic_cli.models.bases import LARGE_MODELS, bases_of
@@ -19,7 +19,7 @@ from forensic_cli.results import ModelIdentity
 
 SUFFIX = ".bundle.json"
 LARGEST = 1 << 26  # bytes
-WITH_WEIGHTS = (NETWORK, GENERATED)  # the detectors whose settings name a checkpoint
+WITH_WEIGHTS = (NETWORK, GENERATED, DETAIL)  # the detectors whose settings name a checkpoint
 
 
 class Vote(Record):

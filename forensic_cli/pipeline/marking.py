@@ -64,9 +64,10 @@ def mark(
             by_detector[name] = marked > min(0, marked.max() - 1)
             continue
         # A detector that gives no map accuses the whole picture.
-        region = np.ones(canvas, bool) if suspect and not trace.parts() else trace.region
-        if region is not None:
-            inside = by_detector[name] = _on_canvas(region, canvas)
+        if suspect and not trace.parts():
+            by_detector[name], marked = np.ones(canvas, bool), np.maximum(marked + TRACE_LIFT, 1)
+        elif trace.region is not None:
+            inside = by_detector[name] = _on_canvas(trace.region, canvas)
             # A patch's outline is coarse. It stands by itself only where nothing sharper is marked.
             floor = -np.inf if (marked[inside] > 0).sum() > 0.25 * inside.sum() else 1
             marked = np.where(inside, np.maximum(marked + TRACE_LIFT, floor), marked)

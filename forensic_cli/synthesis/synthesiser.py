@@ -44,7 +44,7 @@ class Sample:
     mask: np.ndarray  # H×W, bool
     kind: str
     content: str = PHOTO
-    targets: tuple[float, ...] = ()  # for the objective: a teacher's logits, or which shelf it is from
+    targets: tuple[float, ...] = ()  # for the objective: which shelf it is from
 
 
 class Synthesiser:

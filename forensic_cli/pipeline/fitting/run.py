@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from forensic_cli.datasets.layouts import open_dataset
-from forensic_cli.detectors.interface import NETWORK
+from forensic_cli.detectors.interface import DETAIL, NETWORK
 from forensic_cli.detectors.registry import detector_names
 from forensic_cli.errors import UsageError
 from forensic_cli.files import claim, json_kind, write_atomically
@@ -41,6 +41,8 @@ def fit(
     detectors: Sequence[str] = (),
     scout: AnyPath | None = None,
     generated_model: str | None = None,
+    detail_model: str | None = None,
+    base: AnyPath | None = None,
     study_photos: AnyPath | None = None,
     study_pages: AnyPath | None = None,
     study_count: int = STUDY_COUNT,
@@ -62,15 +64,15 @@ def fit(
     if not FITTED_RATES[0] <= false_alarm_rate <= FITTED_RATES[1]:
         raise UsageError("--false-alarm-rate must lie between {} and {}".format(*FITTED_RATES))
     network = None if is_bundle(model) else locate_model(model)
-    base = (shipped_kit(network) or default_kit()) if network else open_kit(model)
-    files = {
-        NETWORK: network,
-        SCOUT: _path(scout),
-        GENERATED: locate_model(generated_model) if generated_model else None,
-    }
-    kit = assemble(base, detectors or [*base.bundle.detectors, *detector_names()], files, out.parent)
-    if GENERATED in detectors and GENERATED not in kit.bundle.detectors:
-        raise UsageError(f"--detector {GENERATED} needs --generated-model")
+    if base and not network:
+        raise UsageError("--base is a bundle to start from, so --model has to be a network")
+    start = open_kit(os.fspath(base or model)) if base or not network else shipped_kit(network) or default_kit()
+    helpers = {GENERATED: generated_model, DETAIL: detail_model}
+    files = {NETWORK: network, SCOUT: _path(scout)}
+    files |= {name: locate_model(given) for name, given in helpers.items() if given}
+    kit = assemble(start, detectors or [*start.bundle.detectors, *detector_names()], files, out.parent)
+    for name in set(detectors) - set(kit.bundle.detectors):
+        raise UsageError(f"--detector {name} needs --{name}-model")
     examples = [example for path in datasets for example in open_dataset(Path(path)).examples]
     honest, studied = (find_photos(Path(folder)) if folder else [] for folder in (photos, study_photos))
     donors = studied or [*honest, *(Photo(example.image) for example in examples if not example.forged)]

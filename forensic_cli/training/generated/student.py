@@ -13,7 +13,7 @@ from forensic_cli.models.config import CENTRED, Description, JudgeConfig
 from forensic_cli.models.device import to_input
 from forensic_cli.models.judge import Judge
 from forensic_cli.models.pretrained import load_pretrained_encoder
-from forensic_cli.training.generated.features import read_view, viewed
+from forensic_cli.training.generated.features import read_view
 from forensic_cli.training.generated.material import Workshop
 from forensic_cli.training.generated.rounding import round_encoder
 
@@ -25,11 +25,10 @@ PENALTY = 0.4
 def blank_student(shop: Workshop, file: Path, entries: Sequence[Entry], encoder_weights: Path | None) -> Judge:
     """It is kept in `file`, since the features on the shelf are those of this very rounding."""
     if not file.exists():
-        judge, shown = Judge(SMALL), viewed(shop, entries)
+        judge = Judge(SMALL)
         load_pretrained_encoder(judge, encoder_weights)
-        views = np.stack(
-            [read_view(shop, entry, SMALL.side) for entry in shown[:: len(shown) // ROUNDING_PICTURES + 1]]
-        )
+        shown = entries[:: len(entries) // ROUNDING_PICTURES + 1]
+        views = np.stack([read_view(shop, entry, SMALL.side) for entry in shown])
         batches = to_input(views, CENTRED, torch.device("cpu")).split(16)
         round_encoder(judge.encoder, shop.track(batches, "Rounding the small encoder", len(batches)))
         save_checkpoint(file, Checkpoint(judge, Description(architecture=SMALL, preprocessing=CENTRED)))
