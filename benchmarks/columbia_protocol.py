@@ -16,7 +16,7 @@ from forensic_cli.files import write_atomically, write_json
 from forensic_cli.imaging.operations import encode, encode_png, resize, resize_mask
 
 SPLIT = {"train": 125, "validation": 10, "test": 45}
-SHAPE, VIEW_SIDE = (384, 512), 443
+SHAPE = 384, 512
 
 
 def forensic(*arguments: object) -> str:
@@ -38,8 +38,21 @@ def main(columbia: Path, out: Path, options: list[str]) -> None:
     for part, count in SPLIT.items():
         write_json(out / f"{part}.json", [write_resized(splices[next(order)], out) for _ in range(count)])
     model = out / "model.safetensors"
-    data = "--data", out / "train.json", "--validation-data", out / "validation.json", "--view-side", VIEW_SIDE
-    forensic("train-teacher", *data, *options, "--out", model, "--resume")
+    data = "--data", out / "train.json", "--validation-data", out / "validation.json"
+    forensic(
+        "train-teacher",
+        "--arch",
+        "d-net",
+        "--crop",
+        443,
+        "--aspect",
+        4 / 3,
+        *data,
+        *options,
+        "--out",
+        model,
+        "--resume",
+    )
     report = json.loads(forensic("benchmark", out / "test.json", "--model", model, "--network-only", "--json"))
     result = report["datasets"][0]
     precision, recall = result["precision"], result["recall"]

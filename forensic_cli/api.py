@@ -99,7 +99,7 @@ class Analyzer:
         alone = runs_in_process(count, workers)
         start = partial(_start, self if alone else (*self._settings, self._trust), options)
         batcher = Batcher(self._kit, self._settings[1])
-        with ParallelMap(start, lambda task, why: (task[0], ImageError(why)), count, workers, batcher) as analyse:
+        with ParallelMap(start, _died, count, workers, batcher, _working_bytes, self._kit.extra_bytes) as analyse:
             yield from analyse(chain(first, tasks))
 
     def _analyse(
@@ -174,6 +174,14 @@ def _tasks(images: Iterable[ImageSource]) -> Iterator[Task]:
             yield from ((item.name, item) for item in Inputs([os.fspath(image)]))
         else:
             yield place, image
+
+
+def _died(task: Task, why: str) -> tuple[str | int, Analysis | ImageError]:
+    return task[0], ImageError(why)
+
+
+def _working_bytes(task: Task) -> int:
+    return task[1].working_bytes() if isinstance(task[1], Input) else 0
 
 
 def _start(

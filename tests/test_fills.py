@@ -54,7 +54,7 @@ def test_the_fills_photos_do_not_give_the_label_away(photos, fills):
 
 
 def test_fills_of_held_out_photos_are_not_trained_on(photos, fills):
-    sources = open_sources(TrainingSettings(photos=photos, fills=fills, steps=1), 64, untracked)
+    sources = open_sources(TrainingSettings(photos=photos, fills=fills, steps=1), (64, 64), untracked)
     rng = np.random.default_rng(0)
     learnt = {sources.training.fills.any_fill(rng).name for _ in range(200)}
     assert learnt == {path.stem for path in photos.iterdir()} - {path.stem for path in sources.authentic}

@@ -104,3 +104,10 @@ def test_items_that_would_not_fit_in_memory_together_take_turns(monkeypatch, tmp
     with ParallelMap(slow, died, workers=2, weigh=Input.working_bytes) as run:
         spans = sorted(run(items))
     assert all(first[1] <= second[0] for first, second in itertools.pairwise(spans))
+
+
+def test_a_large_model_gets_fewer_workers(monkeypatch):
+    monkeypatch.setattr(pool, "free_memory", lambda: 4 * pool.WORKER_BYTES)
+    monkeypatch.setattr("loky.cpu_count", lambda: 8)
+    sizes = [ParallelMap(slow, died, extra_bytes=extra)._size for extra in (0, pool.WORKER_BYTES)]
+    assert sizes == [4, 2]

@@ -9,7 +9,6 @@ import pytest
 import torch
 from helpers import box, save
 
-from forensic_cli.datasets.layouts import open_dataset
 from forensic_cli.detectors.network.views import Viewer
 from forensic_cli.imaging.loader import Picture
 from forensic_cli.models.checkpoint import load_checkpoint
@@ -18,7 +17,6 @@ from forensic_cli.models.engine import Engine
 from forensic_cli.models.networks import build_network
 from forensic_cli.progress import untracked
 from forensic_cli.synthesis.photos import find_photos
-from forensic_cli.training.labelled import LabelledSource
 from forensic_cli.training.learner import Learner
 from forensic_cli.training.loop import Training
 from forensic_cli.training.presets import settle
@@ -197,15 +195,11 @@ def test_a_scout_learns_contents_and_overlays_and_gives_no_verdict(forensic, tmp
     )
 
 
-def test_windows_keep_their_masks_in_place_and_their_scale(tmp_path, photo):
-    pixels, mask = photo.copy(), box(photo.shape[:2], 40, 70, 60, 100)
-    pixels[mask] = 0, 255, 255
-    save(tmp_path / "set/images/a.png", pixels)
-    save(tmp_path / "set/masks/a.png", mask)
-    source = LabelledSource(open_dataset(tmp_path / "set").examples, (64, 64), 0, view_side=196, compress=False)
-    samples = [source[index] for index in range(20)]
-    assert all(((each.pixels == (0, 255, 255)).all(2) == each.mask).all() for each in samples)
-    assert len({each.mask.sum() for each in samples}) > 10
+def test_samples_take_the_aspect_that_is_asked_for(dataset):
+    options = {"data": dataset, "steps": 1, "arch": "d-net", "width": 4, "crop": 111, "aspect": 4 / 3}
+    course = plan_course(settle(TrainingSettings, options), Processes(torch.device("cpu")), untracked)
+    assert course.samples[0].mask.shape == course.validation[0].mask.shape == (96, 128)
+    assert course.preprocessing.view_side == 111
 
 
 def test_a_run_in_8_bits_saves_exact_weights(forensic, photos, model, monkeypatch):

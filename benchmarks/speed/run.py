@@ -1,4 +1,4 @@
-"""Measure every speed and memory figure of docs/speed.md, on an otherwise idle Linux machine.
+"""Measure every speed and memory figure of the manual, on an otherwise idle Linux machine.
 
 usage: python benchmarks/speed/run.py PHOTOS PEERS_PYTHON
 
@@ -18,10 +18,8 @@ from pathlib import Path
 os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"))
 
 import numpy as np
-import psutil
 import torch
 from timing import seconds
-from torch.utils.flop_counter import FlopCounterMode
 
 from forensic_cli import Analyzer
 from forensic_cli.detectors.network.views import Viewer
@@ -29,7 +27,6 @@ from forensic_cli.imaging.folders import list_folder
 from forensic_cli.imaging.loader import as_picture, load_picture
 from forensic_cli.imaging.operations import encode, encode_png, resize
 from forensic_cli.models.checkpoint import load_checkpoint
-from forensic_cli.models.device import mixed_precision
 from forensic_cli.models.engine import GPU_BATCH, Engine
 from forensic_cli.models.shipped import DEFAULT_MODEL, shipped_models
 
@@ -75,50 +72,35 @@ def in_other_environment(python, script):
     return json.loads(subprocess.run([python, HERE / script], stdout=subprocess.PIPE, check=True).stdout)
 
 
-def networks(pixels, trufor):
+def networks(pixels):
     for name, path in shipped_models().items():
         checkpoint = load_checkpoint(path)
-        predict = partial(Engine(checkpoint, CPU), Viewer(checkpoint).views(as_picture(pixels)))
-        taken = seconds(predict, 15)
-        show(f"{name}, network", f"{taken:.3f} s, {trufor / taken:.1f} times as fast as TruFor")
-        if name == DEFAULT_MODEL:
-            show("  its share of the matrix-multiply rate", share_of_peak(checkpoint, taken))
+        views = Viewer(checkpoint).views(as_picture(pixels))
+        show(f"{name}, network", f"{seconds(partial(Engine(checkpoint, CPU), views), 15):.3f} s")
         if torch.cuda.is_available():
-            engine, side = Engine(checkpoint, torch.device("cuda")), checkpoint.description.preprocessing.view_side
-            batch = partial(engine, [resize(pixels, (side, side))] * GPU_BATCH)
+            batch = partial(Engine(checkpoint, torch.device("cuda")), views * GPU_BATCH)
             show(f"  on {torch.cuda.get_device_name()}", f"{1000 * seconds(batch) / GPU_BATCH:.2f} ms an image")
 
 
-def share_of_peak(checkpoint, taken):
-    side, square = checkpoint.description.preprocessing.view_side, torch.randn(2048, 2048)
-    with torch.no_grad(), mixed_precision(CPU):
-        with FlopCounterMode(display=False) as counter:
-            checkpoint.network(torch.zeros(1, 3, side, side))
-        square = square.to((square[:1] @ square).dtype)
-        peak = 2 * 2048**3 / seconds(lambda: square @ square)
-    rate = counter.get_total_flops() / taken
-    return f"{rate / peak:.0%} ({rate / 1e9:.0f} of {peak / 1e9:.0f} GFLOP/s in {square.dtype})"
-
-
 def pipelines(folder, trufor):
-    def from_file_to_mask(analyzer, pattern):
-        files = sorted(folder.glob(pattern))
-        return statistics.mean(seconds(lambda f=f: encode_png(analyzer.detect(f).mask), 2) for f in files)
+    def from_file_to_mask(model, size, precision=""):
+        os.environ["FORENSIC_PRECISION"] = precision
+        analyzer, files = Analyzer(model, "cpu"), sorted(folder.glob(f"{size}-*"))
+        taken = statistics.mean(seconds(lambda f=f: encode_png(analyzer.detect(f).mask), 3) for f in files)
+        show(f"{model} {precision}, {size}", f"{taken:.3f} s, {trufor / taken:.1f} times as fast as TruFor's network")
 
-    default = Analyzer(device="cpu")
-    small, large = from_file_to_mask(default, "small-*"), from_file_to_mask(default, "large-*")
-    show("default pipeline, 512×512", f"{small:.3f} s, {trufor / small:.1f} times as fast as TruFor's network")
-    show("default pipeline, 12 MP", f"{large:.2f} s, {large / small:.1f} times 512×512")
-    show("cue-net-fast pipeline, 512×512", f"{from_file_to_mask(Analyzer('cue-net-fast', 'cpu'), 'small-*'):.3f} s")
+    for precision in ("float32", "int8", ""):
+        from_file_to_mask(DEFAULT_MODEL, "small", precision)
+    from_file_to_mask(DEFAULT_MODEL, "large")
+    from_file_to_mask("cue-net-fast", "small")
 
 
 def processes(folder):
-    commands = [sys.executable, "-c", "import timm"], [*DETECT, folder / "small-0.jpg", "--mask", folder / "m.png"]
-    (timm, _), (detect, memory) = np.median([list(map(process, commands)) for _ in range(5)], 0)
-    show("start-up", f"{detect:.2f} s, {detect / timm:.2f} of importing timm ({timm:.2f} s); {memory:.2f} GiB")
-    for name in SIZES:
-        taken, peak = process([*DETECT, folder / f"{name}.jpg", "--mask", folder / "m.png"])
-        show(f"a process on {name}", f"{taken:.1f} s, {peak:.2f} GiB")
+    for name, runs in (("small-0", 5), *((name, 1) for name in SIZES)):
+        command = [*DETECT, folder / f"{name}.jpg", "--mask", folder / "m.png"]
+        taken, peak = np.median([process(command) for _ in range(runs)], 0)
+        show(f"a process on {name}", f"{taken:.2f} s, {peak:.2f} GiB")
+    show("importing torch alone", f"{min(process([sys.executable, '-c', 'import torch'])[0] for _ in range(3)):.2f} s")
 
 
 def scan_of(folder, count, sources):
@@ -140,24 +122,15 @@ def scans(folder):
         f"{taken[0]:.1f} s on one core, {taken[1]:.1f} s on two: {taken[0] / taken[1]:.2f} times",
     )
 
-    (folder / "tiny.jpg").write_bytes(encode(load_picture(folder / "small-0.jpg").pixels[:96, :96], "JPEG"))
-    many = scan_of(folder, 10_100, [folder / "tiny.jpg"])
-    command = [*DETECT, many, "--model", "cue-net-fast", "--output", folder / "scan.jsonl"]
-    with psutil.Popen(command, env=USERS_ENVIRONMENT, stdout=subprocess.PIPE) as scan:
-        for done, _ in enumerate(scan.stdout, 1):
-            if done in (1_000, 10_000):
-                resident = sum(each.memory_info().rss for each in (scan, *scan.children()))
-                show(f"memory of all processes after {done} files", f"{resident / 2**20:.0f} MiB")
-
 
 def main(photos, peers_python):
     peers = in_other_environment(peers_python, "peers.py")
-    for name, taken in (peers | in_other_environment(peers_python, "runtimes.py")).items():
+    for name, taken in peers.items():
         show(name, f"{taken:.3f} s")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_photos(photos, folder)
-        networks(load_picture(folder / "small-0.jpg").pixels, peers["TruFor"])
+        networks(load_picture(folder / "small-0.jpg").pixels)
         pipelines(folder, peers["TruFor"])
         processes(folder)
         scans(folder)

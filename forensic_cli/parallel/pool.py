@@ -42,6 +42,7 @@ class ParallelMap(Generic[Item, Result]):
     `died` gives the result of an item that killed two workers, from the item and a sentence for the user.
     `count` is how many items to expect, if that is known. `workers` is None to choose, and 0 to stay in this process.
     `weigh` says how many bytes an item takes while it is worked on. Items wait until so much memory is free.
+    `extra_bytes` is what each worker holds beyond the usual, as for a large model.
     """
 
     def __init__(
@@ -52,10 +53,12 @@ class ParallelMap(Generic[Item, Result]):
         workers: int | None = None,
         serve: AskParent | None = None,
         weigh: Callable[[Item], int] = lambda _: 0,
+        extra_bytes: int = 0,
     ) -> None:
         self.start, self.died, self.serve, self.weigh = start, died, serve, weigh
-        self._size, self._threads = (0, 0) if runs_in_process(count, workers) else _share_cores(count, workers)
-        self._memory = Allowance(free_memory() - self._size * WORKER_BYTES if self._size else 0)
+        each = WORKER_BYTES + extra_bytes
+        self._size, self._threads = (0, 0) if runs_in_process(count, workers) else _share_cores(count, workers, each)
+        self._memory = Allowance(free_memory() - self._size * each if self._size else 0)
         self._function: Callable[[Item], Result] | None = None  # where there are no workers
         self._executor = ThreadPoolExecutor(self._size or 1)
         self._workers: dict[int, Worker] = {}  # by the thread that serves it
@@ -150,10 +153,10 @@ class ParallelMap(Generic[Item, Result]):
         return self._workers[own]
 
 
-def _share_cores(count: int | None, workers: int | None) -> tuple[int, int]:
+def _share_cores(count: int | None, workers: int | None, worker_bytes: int) -> tuple[int, int]:
     """How many workers, and how many threads for each."""
     import loky
 
     cores = loky.cpu_count()  # heeds affinity and a container's quota
-    size = workers or max(1, min(cores, count or cores, free_memory() // WORKER_BYTES))
+    size = workers or max(1, min(cores, count or cores, free_memory() // worker_bytes))
     return size, max(1, cores // size)

@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError, field_validator
 from forensic_cli.detectors.interface import DETAIL, NETWORK
 from forensic_cli.errors import CheckpointError, reason
 from forensic_cli.kinds import CONTENTS, GENERATED, PHOTO
-from forensic_cli.models.bases import LARGE_MODELS, bases_of
+from forensic_cli.models.bases import BASES, LARGE_MODELS, bases_of
 from forensic_cli.models.config import Calibration, Record, Thresholds, first_problem
 from forensic_cli.models.description import read_description
 from forensic_cli.models.shipped import DEFAULT_MODEL, SCOUT, WEIGHTS, WeightsFile, locate_model
@@ -101,6 +101,12 @@ class Kit:
         members = self.bundle.detectors
         own = {name: WeightsFile.model_validate(members[name].settings) for name in WITH_WEIGHTS if name in members}
         return own | {SCOUT: self.bundle.scout}
+
+    @property
+    def extra_bytes(self) -> int:
+        """The memory of its downloaded encoders, which are loaded in two precisions for a while."""
+        bases = {name for file in self.files[1:] if file.is_file() for name in read_description(file).bases.values()}
+        return sum(BASES[name].locate().stat().st_size * 3 // 2 for name in bases)
 
     @property
     def files(self) -> list[Path]:

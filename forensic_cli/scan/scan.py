@@ -117,7 +117,7 @@ class Scan:
             run_on_ray(ray, job, work, emit)
             return
         start, batcher = partial(start_runner, job), Batcher(job.kit, job.device)
-        analyse = ParallelMap(start, job.failure, self.size, workers, batcher, Input.working_bytes)
+        analyse = ParallelMap(start, job.failure, self.size, workers, batcher, Input.working_bytes, job.kit.extra_bytes)
         try:
             for outcome in analyse(work):
                 emit(outcome)

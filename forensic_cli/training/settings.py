@@ -43,11 +43,11 @@ class MaterialSettings(Record):
     held_out: float = _setting(0.1, DATA, "The share kept back for validation and calibration.", gt=0, lt=1)
     kind: Kind = _setting("all", DATA, "The kind of forgery to learn.")
     details: bool = _setting(False, DATA, "Small edits on pages and photos, for a model that sees native pixels.")
-    post_process: bool = _setting(True, DATA, "Compress samples at random; filter and resize synthetic ones too.")
+    post_process: bool = _setting(True, DATA, "Filter, compress and resize synthetic samples; mirror a dataset's.")
     crop: int = _setting(224, DATA, "The side of a training sample, in pixels.", ge=64, le=2048)
     final_crop: int | None = _setting(None, DATA, "A larger side for the last tenth of the steps.", ge=64, le=2048)
     view_side: int | None = _setting(None, DATA, "The side at which the model then sees pictures.", ge=64, le=4096)
-    windows: bool = _setting(False, DATA, "Cut samples from a dataset's pictures at --view-side, turned at random.")
+    aspect: float = _setting(1, DATA, "A sample's width over its height, at the same area.", ge=0.25, le=4)
 
     arch: Literal["cue-net", "d-net", "scout"] = _setting(
         "cue-net", NETWORK, "d-net brings its paper's optimiser; a scout learns contents and overlays."
@@ -103,8 +103,6 @@ class TrainingSettings(LearningSettings, MaterialSettings):
                 raise ValueError(f"give either --{first} or --{second}")
         if (self.fills or self.pages or self.details or self.arch == "scout") and not self.photos:
             raise ValueError("--fills, --pages, --details and --arch scout need --photos")
-        if self.windows and not (self.data and self.view_side):
-            raise ValueError("--windows needs --data and --view-side")
         return self
 
     def architecture(self) -> Architecture:

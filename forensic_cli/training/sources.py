@@ -2,6 +2,7 @@
 
 import copy
 import logging
+import math
 import zlib
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -40,10 +41,9 @@ class Sources:
 
 
 def open_sources(
-    settings: TrainingSettings, crop: int, track: Track, for_scout: bool = False, cache: Path | None = None
+    settings: TrainingSettings, shape: Shape, track: Track, for_scout: bool = False, cache: Path | None = None
 ) -> Sources:
-    shape = crop, crop
-    labelled = partial(LabelledSource, shape=shape, view_side=settings.view_side if settings.windows else None)
+    crop = round(math.sqrt(math.prod(shape)))
     if settings.photos:
         kinds = EDIT_KINDS if settings.kind == "all" else (settings.kind,)
         kept, held = hold_out(find_photos(settings.photos, settings.objects), settings.held_out, lambda p: p.path)
@@ -66,10 +66,11 @@ def open_sources(
         authentic = [] if for_scout else [photo.path for photo in held]
     else:
         learnt, checked = _split_dataset(settings, track)
-        training, validation = labelled(learnt, seed=settings.seed, compress=settings.post_process), labelled(checked)
+        training = LabelledSource(learnt, shape, settings.seed, settings.post_process)
+        validation = LabelledSource(checked, shape)
         epoch_size, authentic, view_side = len(learnt), [e.image for e in checked if not e.forged], crop
     if settings.validation_data:
-        validation = labelled(_usable_examples(settings.validation_data, settings.kind, track))
+        validation = LabelledSource(_usable_examples(settings.validation_data, settings.kind, track), shape)
     validation[0]  # fail now, not at the first validation
     available = len(validation.examples) if isinstance(validation, LabelledSource) else settings.validation_samples
     return Sources(training, validation, epoch_size, min(available, settings.validation_samples), authentic, view_side)

@@ -10,6 +10,7 @@ from pathlib import Path
 import torch
 
 from forensic_cli.errors import UsageError
+from forensic_cli.imaging.operations import Shape
 from forensic_cli.models.checkpoint import load_checkpoint, save_checkpoint
 from forensic_cli.models.config import CENTRED, Preprocessing
 from forensic_cli.models.cue_net import CueNet
@@ -42,11 +43,11 @@ FINAL_CROP_FROM = 0.9
 
 def plan_course(settings: TrainingSettings, processes: Processes, track: Track, cache: Path | None = None) -> Course:
     network = starting_network(settings)
-    crop, final_crop = (
-        max(1, round(side / network.multiple)) * network.multiple
+    shape, final_shape = (
+        _sample_shape(side, settings.aspect, network.multiple)
         for side in (settings.crop, settings.final_crop or settings.crop)
     )
-    sources = open_sources(settings, crop, track, isinstance(network, Scout), cache)
+    sources = open_sources(settings, shape, track, isinstance(network, Scout), cache)
     stride = settings.batch_size * processes.count
     steps = settings.steps or math.ceil((settings.epochs or 1) * sources.epoch_size / stride)
     course = Course(
@@ -54,12 +55,12 @@ def plan_course(settings: TrainingSettings, processes: Processes, track: Track, 
         starting_objective(settings, network, steps, processes, cache),
         Preprocessing(
             **_levels(settings).model_dump(include={"mean", "std"}),
-            view_side=settings.view_side or max(sources.view_side, final_crop),
+            view_side=settings.view_side or max(sources.view_side, round(math.sqrt(math.prod(final_shape)))),
             tiles=bool(settings.photos) and not settings.details,
             native=settings.details,
         ),
         steps,
-        Enlarging(sources.training, int(FINAL_CROP_FROM * steps) * stride, (final_crop,) * 2),
+        Enlarging(sources.training, int(FINAL_CROP_FROM * steps) * stride, final_shape),
         sources.validation,
         sources.validation_size,
     )
@@ -85,6 +86,11 @@ def starting_network(settings: TrainingSettings) -> Network:
     if isinstance(network.encoder, DinoEncoder) and settings.adapter_rank:
         network.encoder.add_adapters(settings.adapter_rank)
     return network
+
+
+def _sample_shape(side: int, aspect: float, multiple: int) -> Shape:
+    rows, columns = (max(1, round(side * aspect**power / multiple)) * multiple for power in (-0.5, 0.5))
+    return rows, columns
 
 
 def _levels(settings: TrainingSettings) -> Preprocessing:

@@ -70,7 +70,8 @@ class Looking:
 
     def _map(self, kit: Kit, items: Sequence[Item], description: str, task: str) -> Iterator[Any]:
         start = partial(_start, kit, self.donors, self.seed, self.device, self.cache, task)
-        with ParallelMap(start, lambda _, why: why, len(items), self.workers, Batcher(kit, self.device)) as look:
+        batcher, extra = Batcher(kit, self.device), kit.extra_bytes
+        with ParallelMap(start, lambda _, why: why, len(items), self.workers, batcher, extra_bytes=extra) as look:
             for item, result in zip(items, self.track(look(items), description, len(items)), strict=True):
                 if not isinstance(result, str):
                     yield result
