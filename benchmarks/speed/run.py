@@ -1,4 +1,4 @@
-"""Measure every speed and memory figure of the manual, on an otherwise idle Linux machine.
+"""Measure every speed and memory figure of docs/results.md, on an otherwise idle Linux machine.
 
 usage: python benchmarks/speed/run.py PHOTOS PEERS_PYTHON
 
