@@ -15,6 +15,7 @@ from forensic_cli.imaging.operations import resize_mask
 from forensic_cli.pipeline.bundle import open_kit
 from forensic_cli.pipeline.conclusion import conclude
 from forensic_cli.pipeline.examination import Examiner
+from forensic_cli.pipeline.marking import mark
 from forensic_cli.results import Evidence, Finding
 
 SCENE = data.chelsea()
@@ -138,3 +139,10 @@ def test_the_sentence_says_how_strong_the_evidence_is(examiner):
 def test_a_detector_with_no_map_marks_the_whole_picture(examiner):
     verdict, _, marking, _ = concluded(examiner, network(-6), {"double-jpeg": Trace(6)})
     assert (verdict, (marking.logits > 0).all()) == ("forged", True)
+
+
+def test_a_mark_on_the_whole_picture_has_no_holes():
+    logits = np.full((64, 64), -8, np.float32)
+    logits[:, :32] = 4
+    traces = {"network": Trace(1, logits=logits), "generated": Trace(5)}
+    assert (mark(traces, ["generated"], [], (64, 64), False, True).logits > 0).all()
