@@ -71,8 +71,9 @@ def fit(
     files = {NETWORK: network, SCOUT: _path(scout)}
     files |= {name: locate_model(given) for name, given in helpers.items() if given}
     kit = assemble(start, detectors or [*start.bundle.detectors, *detector_names()], files, out.parent)
-    for name in set(detectors) - set(kit.bundle.detectors):
-        raise UsageError(f"--detector {name} needs --{name}-model")
+    for name in helpers:
+        if name in detectors and name not in kit.bundle.detectors:
+            raise UsageError(f"--detector {name} needs --{name}-model")
     examples = [example for path in datasets for example in open_dataset(Path(path)).examples]
     honest, studied = (find_photos(Path(folder)) if folder else [] for folder in (photos, study_photos))
     donors = studied or [*honest, *(Photo(example.image) for example in examples if not example.forged)]
