@@ -25,7 +25,7 @@ count = $(shell echo $$((($(1) + $(SHRINK) - 1) / $(SHRINK))))
 # A checkpoint exists long before its run ends, so a stamp says that a step is done.
 vpath %.done $(work)
 stamp = touch $(work)/$@
-model = $(work)/$(basename $(1)).safetensors
+model = $(work)/$(basename $(notdir $(1))).safetensors
 
 .PHONY: all
 all: $(addsuffix .bundle.done,cue-net cue-net-large cue-net-fast d-net generated-large)

@@ -62,6 +62,7 @@ def test_the_recipe_makes_every_model_and_does_nothing_twice(tmp_path, photos):
         return done.stdout
 
     make = "make", "-f", HERE.parent / "recipes/Makefile", "DATA=data", "WORK=work", f"PYTHON={sys.executable}", *TOY
+    run(*make, "-j2", "teacher-1.done", "d-net-1.done")  # the rest goes on from these, as after a stop
     run(*make, "-j2")
 
     assert "Nothing to be done" in run(*make)
