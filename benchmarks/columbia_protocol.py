@@ -39,20 +39,8 @@ def main(columbia: Path, out: Path, options: list[str]) -> None:
         write_json(out / f"{part}.json", [write_resized(splices[next(order)], out) for _ in range(count)])
     model = out / "model.safetensors"
     data = "--data", out / "train.json", "--validation-data", out / "validation.json"
-    forensic(
-        "train-teacher",
-        "--arch",
-        "d-net",
-        "--crop",
-        443,
-        "--aspect",
-        4 / 3,
-        *data,
-        *options,
-        "--out",
-        model,
-        "--resume",
-    )
+    network = () if "--init" in options else ("--arch", "d-net")
+    forensic("train-teacher", *network, "--crop", 443, "--aspect", 4 / 3, *data, *options, "--out", model, "--resume")
     report = json.loads(forensic("benchmark", out / "test.json", "--model", model, "--network-only", "--json"))
     result = report["datasets"][0]
     precision, recall = result["precision"], result["recall"]

@@ -86,22 +86,20 @@ $(kinds:%=%.done): %.done: teacher.done
 	$(call train,train-teacher,1200,$(cue-net) $(fills) $(from) --seed 3 --kind $* \
 	  --learning-rate 6e-4 --encoder-learning-rate 2.5e-4)
 
-# Students. Asking the teachers costs more than learning does, so both first learn from the labels alone, and then
-# see the same crops, whose answers are cached.
+# Students. Asking the teachers costs more than learning does, so one network first learns from the labels alone.
+# It is then distilled for a large view and for a small one, on the same crops, whose answers are cached.
 
-taught = $(cue-net) $(fills) $(from) $(foreach kind,$(kinds),--teacher $(call model,$(kind))) --seed 5 --final-crop 448
+taught = $(cue-net) $(fills) $(from) $(foreach kind,$(kinds),--teacher $(call model,$(kind))) --seed 5 \
+  --learning-rate 6e-4 --encoder-learning-rate 2e-4
 
 cue-net-1.done: photos.done edits.done
 	$(call train,train-teacher,14000,$(cue-net) $(brisk) $(fills) --seed 4 --crop 154)
 
 cue-net-2.done: cue-net-1.done $(kinds:%=%.done)
-	$(call train,distill,3000,$(taught) --learning-rate 6e-4 --encoder-learning-rate 2e-4)
+	$(call train,distill,3000,$(taught) --final-crop 420)
 
-cue-net-fast-1.done: photos.done edits.done
-	$(call train,train-teacher,14000,$(cue-net) $(brisk) $(fills) --seed 4 --crop 192 --encoder convnextv2-atto)
-
-cue-net-fast-2.done: cue-net-fast-1.done cue-net-2.done
-	$(call train,distill,3000,$(taught) --view-side 384 --learning-rate 6e-4 --encoder-learning-rate 2e-4)
+cue-net-fast-2.done: cue-net-1.done cue-net-2.done
+	$(call train,distill,3000,$(taught) --view-side 252)
 
 # The others
 

@@ -136,6 +136,16 @@ def test_a_cache_spares_the_teachers_and_the_decoder_and_changes_nothing(forensi
     assert len({Path(f"{name}.safetensors").read_bytes() for name in ("plain", "first", "second")}) == 1
 
 
+@pytest.mark.skipif(not torch.cpu.get_capabilities().get("avx512_vnni"), reason="needs AVX-512 VNNI")
+def test_a_teacher_in_8_bits_advises_alike_and_keeps_its_answers_apart(model, tmp_path, monkeypatch):
+    monkeypatch.setattr(nn.Module, "compile", lambda *_, **__: None)  # it takes a minute
+    pixels = torch.randint(256, (2, 56, 56, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
+    batch = Batch(pixels, *[None] * 4)
+    exact, rounded = (Teacher(model, torch.device("cpu"), tmp_path / "kept") for _ in range(2))
+    rounded.use_int8(batch)
+    assert 0 < (rounded.advise(batch).image - exact.advise(batch).image).abs().max() < 0.05
+
+
 def test_warm_up_chooses_everyone_and_teaches_the_policy_nothing():
     objective = distillation(100)
     assert teach(objective, range(1, 11)) == [1, 1]

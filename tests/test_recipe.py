@@ -27,8 +27,7 @@ def publish(hub):
     hub.mkdir()
     tiny_hub.publish_siglip(hub / "siglip.safetensors")
     tiny_hub.publish_dinov2(hub / "dinov2.safetensors")
-    for name, model in (("convnext", "convnext_atto"), ("resnet", "resnet18")):
-        save_file(timm.create_model(model).state_dict(), hub / f"{name}.safetensors")
+    save_file(timm.create_model("resnet18").state_dict(), hub / "resnet.safetensors")
 
 
 def lay_out(folder, photos):

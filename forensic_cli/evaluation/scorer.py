@@ -22,6 +22,7 @@ from forensic_cli.imaging.loader import describe_encoding
 from forensic_cli.imaging.metadata import Metadata
 from forensic_cli.imaging.operations import resize, resize_mask, shape_of, shrink_to
 from forensic_cli.parallel import AskParent, Done, ParallelMap, runs_in_process
+from forensic_cli.pipeline.bundle import open_kit
 from forensic_cli.progress import Track
 
 log = logging.getLogger(__name__)
@@ -56,13 +57,15 @@ class Scored:
 class Scorer:
     """Use it in a `with`. `open_systems` is pickled: each worker opens its own, and keeps them for every call."""
 
-    def __init__(self, open_systems: OpenSystems, count: int | None = None, workers: int | None = 0) -> None:
+    def __init__(
+        self, open_systems: OpenSystems, count: int | None = None, workers: int | None = 0, extra_bytes: int = 0
+    ) -> None:
         self.systems = open_systems()
         self.labels = distinct(
             [each.identity["name"] + " (network)" * (each.identity["mode"] == "network") for each in self.systems]
         )
         start = partial(_start, (lambda: self.systems) if runs_in_process(count, workers) else open_systems)
-        self._map = ParallelMap(start, lambda _, why: why, count, workers)
+        self._map = ParallelMap(start, lambda _, why: why, count, workers, extra_bytes=extra_bytes)
         self._journal: Journal | None = None
 
     def __enter__(self) -> Self:
@@ -117,7 +120,8 @@ def open_scorer(
 
         if choose_device(device).type != "cpu":
             workers = 0  # a copy of each model for every core might not fit on the card
-    return Scorer(partial(_open_systems, models, saved, device, network_only), count, workers)
+    extra_bytes = 0 if network_only else sum(open_kit(model).extra_bytes for model in models)
+    return Scorer(partial(_open_systems, models, saved, device, network_only), count, workers, extra_bytes)
 
 
 def distinct(names: Sequence[str]) -> list[str]:

@@ -17,6 +17,8 @@ from forensic_cli.models.networks import Network, build_network
 from forensic_cli.models.siglip import SiglipEncoder
 from forensic_cli.models.tensor_file import digest_tensors, read_tensor_file, write_tensor_file
 
+LARGE_LAYER = 1 << 15  # weights; smaller layers cost little, and the first ones need their precision
+
 
 @dataclass(frozen=True)
 class Checkpoint:
@@ -31,7 +33,7 @@ class Checkpoint:
 def save_checkpoint(path: Path, checkpoint: Checkpoint, compact: bool = False) -> None:
     """Adapters are merged, and matrices are float16, or rounded in a judge. What a base holds is left out.
 
-    `compact` stores a transformer's matrices in 8 bits.
+    `compact` stores large layers in 8 bits.
     """
     network = copy.deepcopy(checkpoint.network).cpu()
     merge_adapters(network)
@@ -107,7 +109,7 @@ def _stored(network: Network, given: Mapping[str, Tensor], compact: bool) -> dic
             parts = storage.difference(tensor, given[name])
         elif name.startswith(coarse) and tensor.ndim == 2:
             parts = storage.rounded(tensor)
-        elif compact and ".blocks." in name and tensor.ndim == 2:
+        elif compact and name.endswith(".weight") and tensor.numel() >= LARGE_LAYER:
             parts = storage.in_bytes(tensor)
         else:
             parts = {"": tensor.half() if tensor.ndim > 1 else tensor}

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from forensic_cli.models.dino import Block
+from forensic_cli.models.storage import whole_rows
 
 INPUT_TOP = 254
 
@@ -13,15 +14,15 @@ class IntegerLinear(nn.Module):
 
     def __init__(self, layer: nn.Linear) -> None:
         super().__init__()
-        weight, self.bias = layer.weight.float(), layer.bias.float()
         has_vnni = any(torch.cpu.get_capabilities().get(name) for name in ("avx_vnni", "avx512_vnni"))
-        self.steps = _reach(weight)[:, 0] / (127 if has_vnni else 63)  # the older instructions would overflow
-        self.packed = torch.ops.onednn.qlinear_prepack((weight / self.steps[:, None]).round_().to(torch.int8), None)
-        self.zeros = torch.zeros(len(weight), dtype=torch.long)
+        levels, steps = whole_rows(layer.weight.float(), 127 if has_vnni else 63)  # older instructions would overflow
+        self.packed, self.steps = torch.ops.onednn.qlinear_prepack(levels, None), steps[:, 0]
+        self.zeros, self.bias = torch.zeros(len(levels), dtype=torch.long), layer.bias.float()
 
     def forward(self, tokens: Tensor) -> Tensor:
-        reach = _reach(tokens)
-        lowest = min(0.0, float((tokens.amin(-1, keepdim=True) / reach).min().nan_to_num()))  # near 0 after a GELU
+        least = tokens.amin(-1, keepdim=True)
+        reach = torch.maximum(tokens.amax(-1, keepdim=True), -least).clamp_(min=1e-12)
+        lowest = min(0.0, float((least / reach).min().nan_to_num()))  # near 0 after a GELU
         step = (1 - lowest) / INPUT_TOP
         zero = round(-lowest / step + 0.5)
         levels = torch.addcmul(torch.tensor(zero + 0.5), tokens, 1 / (step * reach)).to(torch.uint8)
@@ -36,7 +37,3 @@ def use_integers(network: nn.Module) -> None:
         for name, layer in list(block.named_children()):
             if isinstance(layer, nn.Linear):
                 setattr(block, name, IntegerLinear(layer))
-
-
-def _reach(rows: Tensor) -> Tensor:
-    return torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True)).clamp_(min=1e-12)

@@ -34,19 +34,22 @@ def rounded(matrix: Tensor) -> dict[str, Tensor]:
     return {CODES: codes.int().to(torch.uint16), STEPS: (steps / STEP_UNIT).to(torch.float8_e4m3fn)}
 
 
-def in_bytes(matrix: Tensor) -> dict[str, Tensor]:
-    """By suffix: int8, with a step for each row."""
-    steps = matrix.float().abs().amax(1, keepdim=True).clamp(min=1e-12) / 127
-    return {BYTES: (matrix / steps).round().to(torch.int8), ROW_STEPS: steps}
+def whole_rows(values: Tensor, top: int = 127) -> tuple[Tensor, Tensor]:
+    """Whole numbers up to `top` in int8, and the step of each row or filter."""
+    steps = values.abs().amax(tuple(range(1, values.ndim)), keepdim=True).clamp(min=1e-20) / top
+    return (values * steps.reciprocal()).round().to(torch.int8), steps
+
+
+def in_bytes(weight: Tensor) -> dict[str, Tensor]:
+    """By suffix."""
+    return dict(zip((BYTES, ROW_STEPS), whole_rows(weight.float()), strict=True))
 
 
 def difference(matrix: Tensor, base: Tensor) -> dict[str, Tensor]:
     """By suffix: two int8 factors, and a scale for each of their shared columns."""
     up, strengths, down = torch.linalg.svd(matrix.float() - base.float(), full_matrices=False)
-    factors = up[:, :RANK], down[:RANK].T
-    steps = [factor.abs().amax(0) / 127 for factor in factors]
-    up, down = ((factor / step).round().to(torch.int8) for factor, step in zip(factors, steps, strict=True))
-    return {UP: up, DOWN: down, SCALES: strengths[:RANK] * steps[0] * steps[1]}
+    (up, up_steps), (down, down_steps) = whole_rows(up.T[:RANK]), whole_rows(down[:RANK])
+    return {UP: up.T, DOWN: down.T, SCALES: strengths[:RANK] * (up_steps * down_steps)[:, 0]}
 
 
 def unpacked(stored: Mapping[str, Tensor], bases: Mapping[str, Tensor]) -> dict[str, Tensor]:

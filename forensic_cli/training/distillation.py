@@ -23,6 +23,10 @@ class UniformDistillation(Supervision):
         super().__init__(network, settings)
         self.teachers, self.settings = teachers, settings
 
+    def use_int8(self, typical: Batch) -> None:
+        for teacher in self.teachers:
+            teacher.use_int8(typical)
+
     def terms(self, output: Output, batch: Batch, step: int) -> Terms:
         advice = [teacher.advise(batch) for teacher in self.teachers]
         mean = Advice(*(torch.stack(parts).mean(0) for parts in zip(*advice, strict=True)))

@@ -1,31 +1,28 @@
 """Frozen linear layers that multiply in 8 bits and pass gradients on, twice as fast as in bfloat16."""
 
+import shutil
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-TOP = 127
-
-
-def _by_row(matrix: Tensor) -> tuple[Tensor, Tensor]:
-    """Whole numbers, and the step of each row."""
-    steps = matrix.abs().amax(1, keepdim=True).clamp(min=1e-20) / TOP
-    return (matrix * steps.reciprocal()).round().to(torch.int8), steps
+from forensic_cli.errors import UsageError
+from forensic_cli.models.dino import Block
+from forensic_cli.models.storage import whole_rows
 
 
 class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, levels: Tensor, transposed: Tensor, steps: Tensor) -> Tensor:
         context.save_for_backward(levels, steps)
-        whole, row_steps = _by_row(rows)
+        whole, row_steps = whole_rows(rows)
         return torch._int_mm(whole, transposed) * row_steps * steps
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
         levels, steps = context.saved_tensors
-        whole, row_steps = _by_row(gradient * steps)
+        whole, row_steps = whole_rows(gradient * steps)
         return torch._int_mm(whole, levels) * row_steps, None, None, None
 
 
@@ -45,7 +42,7 @@ class Int8Linear(nn.Module):
         super().__init__()
         weight = layer.weight.detach().float()
         gains = (loudness / _loudness(weight).clamp(min=1e-9)).sqrt().clamp(min=1e-3)
-        levels, steps = _by_row(weight * gains)
+        levels, steps = whole_rows(weight * gains)
         kept = {"balance": 1 / gains, "levels": levels, "transposed": levels.T.contiguous(), "steps": steps[:, 0]}
         for name, tensor in (kept | {"bias": layer.bias.detach().float()}).items():
             self.register_buffer(name, tensor, persistent=False)
@@ -54,6 +51,19 @@ class Int8Linear(nn.Module):
         product = _Product.apply(tokens.flatten(0, -2) * self.balance, self.levels, self.transposed, self.steps)
         product = (product + self.bias).unflatten(0, tokens.shape[:-1])
         return product.to(torch.get_autocast_dtype("cpu")) if torch.is_autocast_enabled("cpu") else product
+
+
+def compile_in_int8(network: nn.Module, trial: Callable[[], object]) -> bool:
+    """Whether there was anything to gain."""
+    blocks = nn.ModuleList(module for module in network.modules() if isinstance(module, Block))
+    if not blocks or not torch.cpu.get_capabilities().get("avx512_vnni"):  # PyTorch's other way is slow
+        return False
+    if not shutil.which(torch._inductor.config.cpp.cxx[-1]):
+        raise UsageError("--int8 needs a C++ compiler: install g++, or name another in CXX")
+    to_int8(blocks, trial)
+    for block in blocks:  # uncompiled, the rounding takes all the time that it saves
+        block.compile(dynamic=False)
+    return True
 
 
 @torch.no_grad()

@@ -1,7 +1,6 @@
 """A network with all that changes as it learns: optimiser state and the running average of its weights."""
 
 import copy
-import shutil
 from collections import defaultdict
 from functools import cached_property
 from typing import Any
@@ -9,12 +8,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from forensic_cli.errors import UsageError
 from forensic_cli.models.adapters import learnt_weights
 from forensic_cli.models.device import mixed_precision
-from forensic_cli.models.dino import Block
 from forensic_cli.models.networks import Network
-from forensic_cli.training.int8 import to_int8
+from forensic_cli.training.int8 import compile_in_int8
 from forensic_cli.training.settings import LearningSettings
 
 WARM_UP_STEPS = 100
@@ -38,15 +35,8 @@ class Learner:
 
     def use_int8(self, pictures: Tensor) -> None:
         """The average, which is what is validated and saved, keeps its exact weights."""
-        if not torch.cpu.get_capabilities().get("avx512_vnni"):  # PyTorch's other way to multiply integers is slow
-            return
-        blocks = [module for module in self.network.modules() if isinstance(module, Block)]
-        if blocks and not shutil.which(torch._inductor.config.cpp.cxx[-1]):
-            raise UsageError("--int8 needs a C++ compiler: install g++, or name another in CXX")
-        to_int8(self.network.eval(), lambda: self.network(pictures))
+        compile_in_int8(self.network.eval(), lambda: self.network(pictures))
         self.network.train()
-        for block in blocks:  # uncompiled, the rounding takes all the time that it saves
-            block.compile(dynamic=False)
 
     def learn(self, loss: Tensor, step: int) -> None:
         self.network.zero_grad()

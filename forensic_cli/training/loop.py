@@ -65,7 +65,9 @@ class Training:
 
     def run(self) -> None:
         if self.settings.int8 and self.processes.device.type == "cpu":  # before restoring, so that every start is alike
-            self.learner.use_int8(next(self._batches(self.course.validation, range(self.settings.batch_size))).pictures)
+            typical = next(self._batches(self.course.validation, range(self.settings.batch_size)))
+            self.learner.use_int8(typical.pictures)
+            self.objective.use_int8(typical)
         done = self._restore()
         if done is None:
             log.info("%s is already trained", self.out)

@@ -28,6 +28,9 @@ class Objective:
     def validate(self, network: Network, batches: Iterable[Batch]) -> dict[str, float | None]:
         return validate(network, batches)
 
+    def use_int8(self, typical: Batch) -> None:
+        """For networks of its own."""
+
     def after_update(self, batch: Batch, step: int) -> None:
         """Called once the network has learnt from the batch that `terms` last saw."""
 

@@ -19,6 +19,7 @@ from forensic_cli.models.engine import Engine
 from forensic_cli.models.layers import Output
 from forensic_cli.models.shipped import locate_model
 from forensic_cli.training.batches import Batch
+from forensic_cli.training.int8 import compile_in_int8
 
 LEVELS = 255
 
@@ -50,6 +51,10 @@ class Teacher:
         self.name, self.kind = path.stem, checkpoint.description.training.get("kind")
         self.network, self.preprocessing = Engine(checkpoint, device).network, checkpoint.description.preprocessing
         self.folder = cache / "advice" / sha256_of(path)[:16] if cache and device.type == "cpu" else None
+
+    def use_int8(self, typical: Batch) -> None:
+        if compile_in_int8(self.network, lambda: self._answer(typical)) and self.folder:
+            self.folder = self.folder.with_suffix(".int8")  # its answers differ a little
 
     @torch.no_grad()
     def advise(self, batch: Batch) -> Advice:

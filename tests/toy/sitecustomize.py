@@ -18,7 +18,7 @@ HUB = Path(os.environ["TOY_HUB"])
 
 
 def hub_file(name, *_, **__):
-    return str(HUB / f"{next(part for part in ('dinov2', 'siglip', 'convnext', 'resnet') if part in name)}.safetensors")
+    return str(HUB / f"{next(part for part in ('dinov2', 'siglip', 'resnet') if part in name)}.safetensors")
 
 
 huggingface_hub.try_to_load_from_cache = hub_file
