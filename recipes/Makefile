@@ -104,7 +104,7 @@ cue-net-fast-2.done: cue-net-1.done cue-net-2.done
 # The others
 
 d-net-1.done: photos.done
-	$(call train,train-teacher,24000,--arch d-net --details --crop 96 --batch-size 32 --dice-weight 0.3 \
+	$(call train,train-teacher,24000,--arch d-net --details --crop 96 --batch-size 32 --dice-weight 0.1 \
 	  --edited-weight 4 --learning-rate 2e-3 --schedule decay --weight-decay 0.02 --averaging 0.998 \
 	  --validate-every 2000 --validation-samples 1600)
 

@@ -155,6 +155,14 @@ def test_changed_figures_lie_within_their_mask(kind):
     assert np.abs(edited[mask].astype(int) - page.pixels[mask]).mean() > 10
 
 
+def test_a_detail_sample_does_not_depend_on_those_drawn_before_it(photos):
+    used, fresh = (DetailSamples(Synthesiser(find_photos(photos), (96, 96))) for _ in range(2))
+    for index in (3, 35, 1187, 3):  # one slot's turns
+        last = used[index]
+    assert np.array_equal(last.pixels, fresh[3].pixels)
+    assert not np.array_equal(last.pixels, fresh[35].pixels)
+
+
 def test_a_page_and_its_twin_differ_only_around_the_changed_characters(photos):
     samples = DetailSamples(Synthesiser(find_photos(photos), (96, 96)))
     pairs = [(samples[index], samples[index + 1]) for index in range(0, 48, 2)]

@@ -1,6 +1,7 @@
 """Samples in native pixels: a few characters changed on a page, or a small edit in a photo."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +24,20 @@ from forensic_cli.synthesis.processing import add_grain, compress, develop
 from forensic_cli.synthesis.synthesiser import Sample, Synthesiser
 
 NATIVE_SIDE = 1700  # a picture keeps its own pixels up to the area of this square
-PER_PAGE = 8  # samples; drawing or decoding a page takes far longer than cutting from it
-CONTENT_ODDS = {DOCUMENT: 66, SCREENSHOT: 19, PHOTO: 15}
-KIND_ODDS = {SPLICE: 42, COPY_MOVE: 43, INPAINT: 15}
+# Drawing a page takes far longer than cutting from it, but a batch needs many pages. So the open ones take turns.
+OPEN_PAGES, TURNS = 16, 12
+CONTENT_ODDS = {DOCUMENT: 76, SCREENSHOT: 18, PHOTO: 6}
+KIND_ODDS = {SPLICE: 68, COPY_MOVE: 20, INPAINT: 12}  # on clean paper, the last two leave nothing to learn from
 REAL_PAGES = 0.75
 BLOCK = 16  # of a JPEG file. Crops start on this grid, as a whole picture does.
 VISIBLE_CHANGE = 4  # mean levels
+
+
+class Page(NamedTuple):
+    number: int
+    content: str
+    pixels: np.ndarray
+    characters: list[Box]
 
 
 class DetailSamples:
@@ -37,21 +46,26 @@ class DetailSamples:
     def __init__(self, photos: Synthesiser) -> None:
         self.photos, self.shape, self.seed = photos, photos.shape, photos.seed
         self._last: tuple[int, list[Sample]] = -1, []
+        self._open: dict[int, Page] = {}
 
     def __getitem__(self, index: int) -> Sample:
-        group, place = divmod(index, PER_PAGE)
-        if self._last[0] != group:
-            self._last = group, self._group(np.random.default_rng([self.seed, group, PER_PAGE]), group)
+        pair, place = divmod(index, 2)
+        if self._last[0] != pair:
+            self._last = pair, self._pair(pair)
         return self._last[1][place]
 
-    def _group(self, rng: np.random.Generator, group: int) -> list[Sample]:
-        content = pick(rng, CONTENT_ODDS)
-        if content != PHOTO:
-            page = self._page(rng, content)
-            if len(characters := find_characters(page)) > 1:
-                return [each for _ in range(PER_PAGE // 2) for each in self._twins(rng, page, characters, content)]
+    def _pair(self, pair: int) -> list[Sample]:
+        turn, slot = divmod(pair, OPEN_PAGES)
+        number = (turn + slot) // TURNS * OPEN_PAGES + slot  # they do not all change at once
+        if slot not in self._open or self._open[slot].number != number:
+            rng = np.random.default_rng([self.seed, number, OPEN_PAGES])
+            content = pick(rng, CONTENT_ODDS)
+            pixels = np.empty(0) if content == PHOTO else self._page(rng, content)
+            self._open[slot] = Page(number, content, pixels, find_characters(pixels) if pixels.size else [])
+        if len(self._open[slot].characters) > 1:
+            return self._twins(np.random.default_rng([self.seed, pair, TURNS]), self._open[slot])
         self.photos.shape = self.shape
-        return [self.photos[group * PER_PAGE + place] for place in range(PER_PAGE)]
+        return [self.photos[2 * pair + place] for place in range(2)]
 
     def _page(self, rng: np.random.Generator, content: str) -> np.ndarray:
         """As it was before anyone edited it."""
@@ -63,7 +77,8 @@ class DetailSamples:
             return jpeg_round_trip(page, int(rng.integers(55, 97))) if rng.random() < 0.7 else page
         return jpeg_round_trip(page, int(rng.integers(55, 97))) if rng.random() < 0.15 else page
 
-    def _twins(self, rng: np.random.Generator, page: np.ndarray, characters: list[Box], content: str) -> list[Sample]:
+    def _twins(self, rng: np.random.Generator, opened: Page) -> list[Sample]:
+        _, content, page, characters = opened
         zoom = 1 if rng.random() < 0.8 else log_uniform(rng, 0.8, 1.7)
         shape, at = scaled_shape(self.shape, zoom), characters[int(rng.integers(len(characters)))]
         wanted = np.array([at.top + at.height / 2, at.left + at.width / 2]) - rng.uniform(0.15, 0.85, 2) * shape
